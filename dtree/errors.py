@@ -1,0 +1,95 @@
+"""The errors that dtree raises. Each says where, what was found, and what to try."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Self
+
+_LONGEST_PLACE = 14
+_MOST_NAMES_LISTED = 12
+
+
+class DtreeError(Exception):
+    """Input that dtree cannot give a right answer for."""
+
+    def __init__(self, cause: str, hint: str = "", place: Iterable[str] = ()) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.hint = hint
+        self.place = tuple(place)
+        self.file = ""
+
+    def within(self, *place: str) -> Self:
+        """Put the outer part of the place in front, as the error passes outwards."""
+        self.place = (*place, *self.place)
+        return self
+
+    def __str__(self) -> str:
+        steps = [shorten(step) for step in self.place if step]
+        if len(steps) > _LONGEST_PLACE:
+            steps[4:-8] = [f"... {len(steps) - 12} more ..."]
+        heading = ": ".join(part for part in (self.file, " > ".join(steps), self.cause) if part)
+        return f"{heading}.\n{self.hint}".rstrip()
+
+
+class ModelError(DtreeError):
+    """A model that is incomplete or contradicts itself."""
+
+
+class FormulaError(ModelError):
+    """A formula that cannot be read, or has no value."""
+
+
+class FileError(DtreeError):
+    """A file that cannot be read or written."""
+
+
+class AnalysisError(DtreeError):
+    """A question that has no answer for this model."""
+
+
+class LimitError(DtreeError):
+    """Input past one of dtree's stated limits."""
+
+
+@contextmanager
+def located(*place: str, file: str = "") -> Iterator[None]:
+    """Add a place, a file name or both to any error raised in the block."""
+    try:
+        yield
+    except DtreeError as error:
+        error.file = error.file or file
+        error.within(*place)
+        raise
+
+
+def shorten(text: str, length: int = 80) -> str:
+    """A user's text on one line, short enough for a message."""
+    line = " ".join(text.splitlines())
+    return line if len(line) <= length else line[: length - 3] + "..."
+
+
+def quote(found: object) -> str:
+    """A user's value as a message shows it."""
+    if isinstance(found, str):
+        return f'"{shorten(found)}"'
+    if isinstance(found, bool) or found is None:
+        return {True: "true", False: "false", None: "null"}[found]
+    if isinstance(found, float):
+        return f"{found:.12g}"
+    if isinstance(found, int):
+        return str(found) if found.bit_length() < 64 else "a huge number"
+    return "a mapping" if isinstance(found, dict) else f"a {type(found).__name__}"
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    """A hint that gives the nearest known name, or lists them."""
+    from difflib import get_close_matches
+
+    names = list(dict.fromkeys(known))
+    folded = {name.casefold(): name for name in names}
+    if near := get_close_matches(shorten(wrong).casefold(), folded, n=1, cutoff=0.65):
+        return f"Did you mean {quote(folded[near[0]])}?"
+    if not names:
+        return ""
+    more = ", ..." if len(names) > _MOST_NAMES_LISTED else "."
+    return f"Choose from {', '.join(map(quote, names[:_MOST_NAMES_LISTED]))}{more}"

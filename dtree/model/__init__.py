@@ -1,0 +1,1 @@
+"""What an analyst states: nodes, uncertainties, variables, formulas and attitude to risk."""

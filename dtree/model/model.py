@@ -1,0 +1,133 @@
+"""A model is a tree, and everything that the tree does not hold itself."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+from attrs import evolve, field, frozen
+
+from dtree.errors import LimitError, ModelError, quote
+from dtree.model.formula import Amount, as_amount
+from dtree.model.nodes import Displayed, Follower, Fork, Node, Terminal, as_node
+from dtree.model.table import Table
+from dtree.model.traversal import children_first
+from dtree.model.uncertainty import Uncertainty, as_text, with_ancestors
+from dtree.model.utility import Utility
+from dtree.model.variables import Range, Variable, as_variables, require_variables
+
+MAX_UNCERTAINTIES = 1_000
+
+_GOALS: dict[str, Literal["max", "min"]] = {
+    "max": "max", "maximise": "max", "maximize": "max", "min": "min", "minimise": "min", "minimize": "min",
+}  # fmt: skip
+
+
+def _as_goal(goal: str) -> Literal["max", "min"]:
+    if not isinstance(goal, str) or goal.strip().lower() not in _GOALS:
+        raise ModelError(f"the goal is {quote(goal)}", 'Write "max" for gains, or "min" for costs.')
+    return _GOALS[goal.strip().lower()]
+
+
+def _as_content(tree: Follower | Table) -> Node | Table:
+    return tree if isinstance(tree, Table) else as_node(tree)
+
+
+def _as_utility(utility: object) -> Utility | None:
+    if utility is None or isinstance(utility, Utility):
+        return utility
+    from dtree.model.curves import as_curve
+
+    return as_curve(utility)
+
+
+def _as_tuple(uncertainties: Iterable[Uncertainty]) -> tuple[Uncertainty, ...]:
+    return tuple(uncertainties)
+
+
+def _is_text(_: object, attribute: Any, found: object) -> None:
+    as_text(found, f"the {attribute.name}")
+
+
+@frozen(eq=False, repr=False)
+class Model(Displayed):
+    """A tree or a table, with its variables, goal and attitude to risk."""
+
+    _content: Node | Table = field(alias="tree", converter=_as_content)
+    variables: dict[str, Variable] = field(factory=dict, converter=as_variables)
+    title: str = field(default="", validator=_is_text)
+    unit: str = field(default="", validator=_is_text)
+    goal: Literal["max", "min"] = field(default="max", converter=_as_goal)
+    utility: Utility | None = field(default=None, converter=_as_utility)
+    source: str = field(default="", validator=_is_text)
+    """Where the problem comes from."""
+    notes: str = field(default="", validator=_is_text)
+    diagram: Mapping[str, Any] = field(factory=dict)
+    """How to draw it: the keywords of `draw`."""
+    _declared: tuple[Uncertainty, ...] = field(default=(), alias="uncertainties", converter=_as_tuple)
+    subtrees: Mapping[str, Node] = field(factory=dict)
+    """The names that a file gives to subtrees."""
+    file: str = ""
+    """The file that it was loaded from, for messages."""
+
+    @property
+    def table(self) -> Table | None:
+        return self._content if isinstance(self._content, Table) else None
+
+    @cached_property
+    def tree(self) -> Node:
+        return self._content.tree(self.goal) if isinstance(self._content, Table) else self._content
+
+    @cached_property
+    def forks(self) -> list[Fork]:
+        """Each distinct decision and chance node once, children first."""
+        return [] if isinstance(self.tree, Terminal) else children_first(self.tree)
+
+    @cached_property
+    def uncertainties(self) -> dict[str, Uncertainty]:
+        """Those that the tree meets, those that they depend on, and any others passed in; parents first."""
+        met = [node.uncertainty for node in reversed(self.forks) if node.uncertainty]
+        named: dict[str, Uncertainty] = {}
+        for uncertainty in with_ancestors([*self._declared, *met]):
+            if named.setdefault(uncertainty.name, uncertainty) is not uncertainty:
+                hint = "Declare it once and use that object everywhere, or rename one."
+                raise ModelError(f"two different uncertainties are called {quote(uncertainty.name)}", hint)
+        if len(named) > MAX_UNCERTAINTIES:
+            cause = f"the model declares {len(named):,} uncertainties, and the limit is {MAX_UNCERTAINTIES:,}"
+            raise LimitError(cause, "Give independent chance nodes their own probabilities.")
+        return named
+
+    @property
+    def sign(self) -> int:
+        """+1 where payoffs are gains, and -1 where they are costs."""
+        return 1 if self.goal == "max" else -1
+
+    def __repr__(self) -> str:
+        return f"<Model {self.title!r}: {self.tree!r}>" if self.title else f"<Model: {self.tree!r}>"
+
+
+Problem: TypeAlias = Model | Table | Follower
+"""What every analysis takes: a model, or a bare tree or table."""
+
+
+def as_model(problem: Problem) -> Model:
+    return problem if isinstance(problem, Model) else Model(problem)
+
+
+def with_values(problem: Problem, values: Mapping[str, Amount]) -> Model:
+    """The model with other values for some variables. A range is kept, and a distribution is pinned."""
+    model = as_model(problem)
+    require_variables(values, model.variables)
+    variables = dict(model.variables)
+    for name, value in values.items():
+        old = variables[name]
+        variables[name] = evolve(old, value=value) if isinstance(old, Range) else as_amount(value)
+    return evolve(model, variables=variables)
+
+
+def with_tree(model: Model, tree: Follower) -> Model:
+    """The model's variables, goal and utility around another tree. Subtrees still in use keep their names."""
+    root = as_node(tree)
+    used = set(children_first(root)) if model.subtrees and isinstance(root, Fork) else set()
+    return evolve(
+        model, tree=root, subtrees={name: node for name, node in model.subtrees.items() if node in used}
+    )

@@ -1,0 +1,127 @@
+"""An uncertainty is declared once, in the order in which it was assessed.
+
+Together a model's uncertainties form a Bayesian network: each gives P(outcome | outcomes of its parents).
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+from attrs import frozen
+
+from dtree.errors import ModelError, located, quote, suggest
+from dtree.model.formula import Amount, as_amount
+
+
+@frozen(eq=False, init=False, repr=False)
+class Uncertainty:
+    """Outcomes and their probabilities. `p` nests one level for each uncertainty that it is `given`.
+
+    `rows` holds the same table flat: for each combination of the parents' outcomes, one probability an
+    outcome. An outcome that a row leaves out has probability 0 there.
+    """
+
+    name: str
+    outcomes: tuple[str, ...]
+    given: tuple["Uncertainty", ...]
+    _rows: dict[tuple[str, ...], tuple[Amount, ...]]
+
+    def __init__(
+        self, name: str, p: Mapping[str, Any], given: "Uncertainty | Sequence[Uncertainty]" = ()
+    ) -> None:
+        with located(as_text(name, "an uncertainty's name")):
+            parents = tuple(given) if isinstance(given, list | tuple) else (given,)
+            if not all(isinstance(parent, Uncertainty) for parent in parents):
+                raise ModelError("given must be an Uncertainty, or a list of them")
+            if len(set(parents)) < len(parents):
+                raise ModelError("the same uncertainty is given twice")
+            rows = _flatten(p, parents)
+        outcomes = tuple(dict.fromkeys(outcome for row in rows.values() for outcome in row))
+        table = {key: tuple(row.get(outcome, 0) for outcome in outcomes) for key, row in rows.items()}
+        self.__attrs_init__(name, outcomes, parents, table)
+
+    @property
+    def rows(self) -> Mapping[tuple[str, ...], tuple[Amount, ...]]:
+        return MappingProxyType(self._rows)
+
+    @property
+    def p(self) -> dict[str, Any]:
+        """The table nested as the constructor takes it."""
+        return nest({key: dict(zip(self.outcomes, row)) for key, row in self._rows.items()})
+
+    def __repr__(self) -> str:
+        given = f" given {', '.join(parent.name for parent in self.given)}" if self.given else ""
+        return f"<Uncertainty {self.name!r}{given}: {', '.join(self.outcomes)}>"
+
+
+def as_text(found: object, what: str) -> str:
+    if not isinstance(found, str):
+        raise ModelError(f"{what} must be text, but is {quote(found)}", "Put it in quotation marks.")
+    try:
+        found.encode()
+    except UnicodeError:
+        raise ModelError(f"{what} holds half of a Unicode character", "Type it again.") from None
+    return str(found)
+
+
+def nest(rows: Mapping[tuple[str, ...], Mapping[str, Amount]]) -> dict[str, Any]:
+    """Turn rows keyed by their parents' outcomes into the `p` of an Uncertainty."""
+    nested: dict[str, Any] = {}
+    for key, row in rows.items():
+        level = nested
+        for outcome in key:
+            level = level.setdefault(outcome, {})
+        level.update(row)
+    return nested
+
+
+def with_ancestors(uncertainties: Iterable[Uncertainty]) -> list[Uncertainty]:
+    """These uncertainties and all that they depend on, parents first."""
+    found: dict[Uncertainty, None] = {}
+    waiting = list(uncertainties)[::-1]
+    while waiting:
+        if missing := [parent for parent in waiting[-1].given if parent not in found]:
+            waiting += reversed(missing)
+        else:
+            found[waiting.pop()] = None
+    return list(found)
+
+
+def _flatten(p: object, parents: Sequence[Uncertainty]) -> dict[tuple[str, ...], dict[str, Amount]]:
+    levels: dict[tuple[str, ...], object] = {(): p}
+    for parent in parents:
+        deeper: dict[tuple[str, ...], object] = {}
+        for key, level in levels.items():
+            with located(*key):
+                deeper |= {(*key, outcome): row for outcome, row in _rows_for(parent, level).items()}
+        levels = deeper
+    return {key: _row(key, level) for key, level in levels.items()}
+
+
+def _rows_for(parent: Uncertainty, level: object) -> dict[str, object]:
+    if not isinstance(level, Mapping) or not all(isinstance(row, Mapping) for row in level.values()):
+        raise ModelError(f"expected a row of probabilities for each outcome of {quote(parent.name)}")
+    for key in level:
+        if key not in parent.outcomes:
+            hint = suggest(str(key), parent.outcomes)
+            if any(inner in parent.outcomes for inner in level[key]):
+                hint = f"The table may be the other way round: its outer keys are {parent.name}'s outcomes."
+            raise ModelError(f"the row {quote(key)} is not an outcome of {quote(parent.name)}", hint)
+    for outcome in parent.outcomes:
+        if outcome not in level:
+            hint = f"Add a row for each outcome of {quote(parent.name)}."
+            raise ModelError(f"the row {quote(outcome)} is missing", hint)
+    return {outcome: level[outcome] for outcome in parent.outcomes}
+
+
+def _row(key: tuple[str, ...], level: object) -> dict[str, Amount]:
+    if not isinstance(level, Mapping) or not level:
+        hint = 'Write, for example, {"Rain": 0.3, "Sun": "rest"}.'
+        raise ModelError("expected outcomes with their probabilities", hint, key)
+    row = {}
+    for outcome, p in level.items():
+        with located(*key, str(outcome)):
+            if isinstance(p, Mapping):
+                raise ModelError("the table nests too deep", 'Name what each level depends on in "given".')
+            row[as_text(outcome, "an outcome")] = as_amount(p)
+    return row

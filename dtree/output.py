@@ -1,0 +1,41 @@
+"""Writing a file so that it is either whole or untouched."""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from dtree.errors import FileError, quote
+
+FilePath = str | os.PathLike[str]
+
+
+def format_of(path: FilePath, known: Collection[str]) -> str:
+    """The path's extension, such as ".svg", which must be one of the known ones."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in known:
+        found = f"the extension {quote(suffix)} is not one that fits here" if suffix else "no extension"
+        raise FileError(found, f"End the name with one of {', '.join(known)}.", [str(path)])
+    return suffix
+
+
+def write_file(path: FilePath, content: bytes | str) -> None:
+    """Write beside the target and then take its place, so that a failure leaves the old file whole."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".dtree-{os.urandom(6).hex()}.tmp")
+    try:
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise PermissionError(0, "it is read-only, or is not a plain file")
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        hint = "Check that the folder exists and that you may write there."
+        raise FileError(f"cannot be written: {str(error.strerror).lower()}", hint, [str(path)]) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
