@@ -1,0 +1,1 @@
+"""The questions asked of a model, one module to a question."""

@@ -1,0 +1,197 @@
+"""Unfolds a tree into situations: a node, with as much of the past as matters to it.
+
+One node can sit on many paths. If nothing on the way changes what it is worth, it is its own situation, and
+is solved once. Otherwise it becomes one `Step` for each state of knowledge that bears on the uncertainties
+below it and, under a utility that depends on wealth, for each amount of cash so far.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import reduce
+from itertools import repeat
+from operator import or_
+from typing import TypeAlias, TypeVar
+
+from dtree.analysis.inference import Column, Network
+from dtree.errors import DtreeError, LimitError, ModelError, quote
+from dtree.model.formula import first_failure, in_scenario
+from dtree.model.inputs import Inputs
+from dtree.model.nodes import Fork
+from dtree.model.operations import Value
+from dtree.model.probability import TOLERANCE
+from dtree.model.traversal import place_of
+from dtree.model.uncertainty import Uncertainty
+from dtree.model.utility import Utility
+
+MAX_SITUATIONS = 1_000_000
+_EXACT = 2.0**200
+
+State = TypeVar("State", bound=Hashable)
+
+
+class Step:
+    """A node in one situation, with its numbers evaluated. It has a node's columns, to roll back alike."""
+
+    __slots__ = ("cash", "children", "impossible", "node", "payoffs", "probabilities")
+    ready = True
+
+    node: Fork
+    payoffs: Sequence[Value]
+    probabilities: Sequence[Value] | None
+    children: Sequence["Situation | None"]
+    impossible: Value
+    """Whether the evidence so far cannot happen, so that `probabilities` are only stand-ins."""
+    cash: Value
+    """The total so far. Set only under a utility that depends on wealth."""
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.node.labels
+
+
+Situation: TypeAlias = Fork | Step
+
+
+def node_of(situation: Situation) -> Fork:
+    return situation.node if isinstance(situation, Step) else situation
+
+
+def payoffs_of(situation: Situation, inputs: Inputs) -> Sequence[Value]:
+    return situation.payoffs if isinstance(situation, Step) else inputs.payoffs(situation)
+
+
+def probabilities_of(situation: Situation, inputs: Inputs) -> Sequence[Value] | None:
+    """None at a decision."""
+    return situation.probabilities if isinstance(situation, Step) else inputs.probabilities(situation)
+
+
+def unfold(inputs: Inputs) -> Sequence[Situation]:
+    """Every situation, children first, so the root is last. Its shape does not depend on scenario values."""
+    model = inputs.model
+    situations = by_knowledge(inputs) if model.uncertainties else model.forks
+    if model.utility and model.utility.depends_on_wealth:
+        return by_cash(situations, inputs, model.utility)
+    return situations
+
+
+def by_knowledge(inputs: Inputs) -> list[Situation]:
+    network, forks = Network(inputs), inputs.model.forks
+    ahead: dict[Fork | None, int] = {None: 0}
+    for node in forks:
+        own = network.field[node.uncertainty] if node.uncertainty else 0
+        ahead[node] = reduce(or_, map(ahead.__getitem__, node.children), own)
+
+    # The steps that a parent has asked for: by node, by which uncertainties were seen, by their outcomes.
+    asked: dict[Fork, dict[int, dict[int, Step]]] = defaultdict(
+        lambda: defaultdict(lambda: defaultdict(Step))
+    )
+    if forks:
+        asked[forks[-1]][0][0] = Step()
+    found: list[Situation] = []
+    count = 0
+    for node in reversed(forks):
+        if not ahead[node]:
+            found.append(node)
+            continue
+        payoffs, uncertainty = inputs.payoffs(node), node.uncertainty
+        field = network.field[uncertainty] if uncertainty else 0
+        for seen, steps in asked.pop(node).items():
+            evidence = list(steps)
+            columns: list[Iterable[Situation | None]] = []
+            for label, child in zip(node.labels, node.children):
+                if child is None or not ahead[child]:
+                    columns.append(repeat(child))
+                    continue
+                keep = network.relevant(ahead[child], seen | field)
+                old, new = keep & ~field, network.codes[uncertainty][label] & keep if uncertainty else 0
+                wanted = asked[child][keep]
+                count -= len(wanted)
+                columns.append([wanted[known & old | new] for known in evidence])
+                count += len(wanted)
+                _check_count(count, "states of knowledge", "Use fewer tests, or tests with fewer results.")
+            odds: Iterable[tuple[Sequence[Value] | None, Value]] = repeat((inputs.probabilities(node), False))
+            if uncertainty:
+                posterior, impossible = network.posterior(uncertainty, seen, evidence)
+                _check_missing_branches(node, uncertainty, posterior, impossible, inputs)
+                odds = zip(zip(*map(posterior.__getitem__, node.labels)), impossible)
+            for step, children, chances in zip(steps.values(), zip(*columns), odds):
+                step.node, step.payoffs, step.children = node, payoffs, children
+                step.probabilities, step.impossible = chances
+            found += steps.values()
+    return found[::-1]
+
+
+def _check_missing_branches(
+    node: Fork, uncertainty: Uncertainty, posterior: dict[str, Column], impossible: Column, inputs: Inputs
+) -> None:
+    if len(node.labels) == len(uncertainty.outcomes):
+        return
+    for outcome in sorted(posterior.keys() - node.labels):
+        for p, excused in zip(posterior[outcome], impossible):
+            if (index := first_failure((p < TOLERANCE) | excused)) is not None:
+                cause = f"{quote(outcome)} has probability {in_scenario(p, index):.6g} here, but no branch"
+                raise ModelError(cause, "Add a branch for it.", inputs.place(node))
+
+
+def split(
+    situations: Sequence[Situation],
+    inputs: Inputs,
+    start: State,
+    advance: Callable[[Step, State], Iterable[State]],
+    what: str,
+) -> list[Step]:
+    """Copy each situation for each state it is reached in. `advance` gives the state after each branch."""
+    asked: dict[Situation, dict[State, Step]] = defaultdict(lambda: defaultdict(Step))
+    if situations:
+        asked[situations[-1]][start] = Step()
+    found: list[Step] = []
+    count = -len(situations)
+    for situation in reversed(situations):
+        node, impossible = node_of(situation), getattr(situation, "impossible", False)
+        payoffs, probabilities = payoffs_of(situation, inputs), probabilities_of(situation, inputs)
+        count += len(asked[situation])
+        _check_count(count, what, "Shorten the tree, or let more of its paths come to the same amounts.")
+        for state, step in asked.pop(situation).items():
+            step.node, step.impossible = node, impossible
+            step.payoffs, step.probabilities = payoffs, probabilities
+            after = zip(situation.children, advance(step, state))
+            step.children = [child and asked[child][later] for child, later in after]
+            found.append(step)
+    return found[::-1]
+
+
+def by_cash(situations: Sequence[Situation], inputs: Inputs, utility: Utility) -> list[Step]:
+    """Split by the total so far, and check that every path ends within the curve's domain."""
+
+    def advance(step: Step, state: tuple[int, tuple[str, ...]]) -> Iterable[tuple[int, tuple[str, ...]]]:
+        # Whole numbers add exactly, so the same payoffs in another order meet again. Arrays go by formula.
+        total, formulas = state
+        for amount, value in zip(step.node.payoffs, step.payoffs):
+            if isinstance(value, int | float):
+                yield total + round(value * _EXACT), formulas
+            else:
+                yield total, tuple(sorted((*formulas, str(amount))))
+
+    start: tuple[int, tuple[str, ...]] = (0, ())
+    steps = split(situations, inputs, start, advance, "different totals so far")
+    for root in steps[-1:]:
+        root.cash = 0.0
+    for step in reversed(steps):
+        for label, payoff, child in zip(step.labels, step.payoffs, step.children):
+            if isinstance(child, Step):
+                child.cash = step.cash + payoff
+                continue
+            try:
+                utility.check(step.cash + payoff, inputs.model.sign)
+            except DtreeError as error:
+                raise error.within(*place_of(step, steps[-1]), label) from None
+    return steps
+
+
+def _check_count(count: int, what: str, hint: str) -> None:
+    if count > MAX_SITUATIONS:
+        raise LimitError(f"the tree's nodes are met with more than {MAX_SITUATIONS:,} {what}", hint)

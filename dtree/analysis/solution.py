@@ -1,0 +1,155 @@
+"""`solve`, and the solved tree that it gives."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from attrs import frozen
+
+from dtree.analysis.policy import Policy
+from dtree.analysis.position import Position
+from dtree.analysis.rollback import Rollback, roll_model
+from dtree.errors import LimitError
+from dtree.model.distribution import Distribution
+from dtree.model.model import Model, Problem, as_model, with_tree
+from dtree.model.nodes import Displayed
+from dtree.report.numbers import tidy
+
+MAX_POLICY_SIZE = 1_000_000
+"""The most positions and path labels that a policy is listed with."""
+
+
+@frozen
+class Choice:
+    """After the branches in `path`, take any one of `choose`."""
+
+    path: tuple[str, ...]
+    choose: tuple[str, ...]
+
+
+@frozen(eq=False, repr=False)
+class Solution(Displayed):
+    model: Model
+    _policy: Policy
+
+    @property
+    def rollback(self) -> Rollback:
+        return self._policy.rollback
+
+    @property
+    def value(self) -> float:
+        """The expected payoff of the best policy or, under a utility, its certainty equivalent."""
+        return tidy(self.rollback.value)
+
+    @property
+    def best(self) -> tuple[str, ...]:
+        """The best first choice, with all ties. Empty if the tree does not start with a decision."""
+        return self.root.best
+
+    @property
+    def expected_value(self) -> float:
+        return tidy(self._policy.expected_value()) if self.model.utility else self.value
+
+    @property
+    def expected_utility(self) -> float | None:
+        """None without a utility, or where the utility is too large in size for a float."""
+        if self.model.utility is None:
+            return None
+        utility = float(self.model.utility.of(self.value, self.model.sign))
+        return utility if abs(utility) < float("inf") else None
+
+    @property
+    def risk_premium(self) -> float:
+        """What the decider would give up, on average, to be rid of the risk."""
+        return self.model.sign * (self.expected_value - self.value) + 0.0
+
+    @property
+    def held_at_base(self) -> tuple[str, ...]:
+        """Variables with a distribution. If there are any, `value` is not the mean over them: simulate."""
+        return tuple(name for name, found in self.model.variables.items() if isinstance(found, Distribution))
+
+    @property
+    def measure(self) -> str:
+        """What `value` is, in words."""
+        if self.model.utility:
+            return "certainty equivalent at base values" if self.held_at_base else "certainty equivalent"
+        noun = "value" if self.model.goal == "max" else "cost"
+        return f"{noun} at base values" if self.held_at_base else f"expected {noun}"
+
+    @property
+    def root(self) -> Position:
+        root = self.rollback.root
+        return Position(self._policy, root, self.value if root is None else 0.0)
+
+    def at(self, *path: str | int) -> Position:
+        """The position after these branches, given by label or by index."""
+        return self.root.at(*path)
+
+    @property
+    def policy(self) -> tuple[Choice, ...]:
+        """What to do at each decision that the best policy can reach."""
+        choices, complete = self._list_policy()
+        if not complete:
+            hint = "Look up any decision with at(...).best, or take policy_tree."
+            raise LimitError("the policy has too many paths to list", hint)
+        return choices
+
+    @property
+    def policy_tree(self) -> Model:
+        """The model without its clipped branches."""
+        pruned = self._policy.pruned()
+        return self.model if pruned is None else with_tree(self.model, pruned)
+
+    def decisions(self) -> Iterator[Position]:
+        """The decisions that the best policy can reach, in reading order, made on demand."""
+        deciding = self._policy.deciding
+        waiting = [self.root]
+        while waiting:
+            position = waiting.pop()
+            if position.on_policy and position.situation in deciding:
+                if position.kind == "decision":
+                    yield position
+                waiting += reversed(position.children)
+
+    def record(self) -> dict[str, Any]:
+        """The result as plain data at full precision."""
+        choices, complete = self._list_policy()
+        record: dict[str, Any] = {"value": self.value, "measure": self.measure, "best": list(self.best)}
+        if self.model.utility:
+            record["expected_utility"] = self.expected_utility
+            record |= {"expected_value": self.expected_value, "risk_premium": self.risk_premium}
+        if self.held_at_base:
+            record["held_at_base"] = list(self.held_at_base)
+        if self.root.kind == "decision":
+            record["alternatives"] = [{"label": c.label, "value": c.value} for c in self.root.children]
+        record["policy"] = [{"path": list(choice.path), "choose": list(choice.choose)} for choice in choices]
+        return record | {"policy_complete": complete}
+
+    def records(self) -> list[dict[str, Any]]:
+        """One plain row for each position, as `pandas.DataFrame` takes them."""
+        from dtree.analysis.outline import position_records
+
+        return position_records(self)
+
+    def _list_policy(self) -> tuple[tuple[Choice, ...], bool]:
+        choices: list[Choice] = []
+        size = 0
+        for position in self.decisions():
+            choices.append(Choice(position.path, position.best))
+            size += 10 + len(choices[-1].path)
+            if size > MAX_POLICY_SIZE:
+                return tuple(choices[:-1]), False
+        return tuple(choices), True
+
+    def __str__(self) -> str:
+        from dtree.analysis.outline import describe
+
+        return describe(self)
+
+    def __repr__(self) -> str:
+        return f"<Solution value={self.value:.10g} best={self.best!r}>"
+
+
+def solve(problem: Problem) -> Solution:
+    """Roll the tree back. The solution gives the value of every node, and the best policy with all ties."""
+    model = as_model(problem)
+    return Solution(model, Policy(roll_model(model)))

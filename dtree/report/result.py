@@ -1,0 +1,82 @@
+"""What every analysis result can do: print, show in a notebook, and export."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from dtree.errors import shorten
+from dtree.output import FilePath, format_of, write_file
+from dtree.report.sheet import Sheet, escape_html, escape_markdown
+from dtree.report.text import printable
+
+REPORT_FORMATS = (".csv", ".md", ".html", ".json", ".txt")
+
+
+class Result(ABC):
+    __slots__ = ()
+
+    @abstractmethod
+    def report(self) -> Sequence[str | Sheet]:
+        """Sentences and tables, the answer first."""
+
+    @abstractmethod
+    def record(self) -> dict[str, Any]:
+        """The result as plain data at full precision. `--json` prints this."""
+
+    @property
+    def sheets(self) -> list[Sheet]:
+        return [part for part in self.report() if isinstance(part, Sheet)]
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows of the first table, as `pandas.DataFrame` takes them."""
+        return [row for sheet in self.sheets[:1] for row in sheet.records()]
+
+    def markdown(self) -> str:
+        parts = self.report()
+        return "\n".join(f"{escape_markdown(p)}\n" if isinstance(p, str) else p.markdown() for p in parts)
+
+    def csv(self) -> str:
+        """The tables. Where there are several, each stands under its title."""
+        sheets = self.sheets
+        if len(sheets) == 1:
+            return sheets[0].csv()
+        return "\r\n".join(Sheet("", [sheet.title], []).csv() + sheet.csv() for sheet in sheets)
+
+    def save(self, path: FilePath) -> None:
+        """Write the report as .csv, .md, .html, .json or .txt."""
+        writers: dict[str, Callable[[], str]] = {
+            # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
+            ".csv": lambda: "\ufeff" + self.csv(),
+            ".md": self.markdown,
+            ".html": lambda: f'<!doctype html>\n<meta charset="utf-8">\n{self._html(whole=True)}\n',
+            ".json": lambda: to_json(self.record()),
+            ".txt": lambda: f"{self}\n",
+        }
+        write_file(path, writers[format_of(path, REPORT_FORMATS)]())
+
+    def __str__(self) -> str:
+        text, gap = "", ""
+        for part in self.report():
+            text += gap + printable(part) if isinstance(part, str) else "\n\n" * bool(text) + str(part)
+            gap = "\n" if isinstance(part, str) else "\n\n"
+        return text
+
+    def __repr__(self) -> str:
+        first = next((part for part in self.report() if isinstance(part, str)), "")
+        return f"<{type(self).__name__}: {shorten(first)}>"
+
+    def _repr_html_(self) -> str:
+        return self._html(whole=False)
+
+    def _html(self, *, whole: bool) -> str:
+        parts = self.report()
+        return "\n".join(
+            f"<p>{escape_html(p)}</p>" if isinstance(p, str) else p.html(whole=whole) for p in parts
+        )
+
+
+def to_json(record: dict[str, Any]) -> str:
+    """One top-level key to a line."""
+    lines = (f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in record.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"

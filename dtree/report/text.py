@@ -1,0 +1,35 @@
+"""A user's text in the terminal: it stays text, and columns stay straight in any script."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(line: str) -> str:
+    """Spell out control characters, which could move the cursor or reorder the line."""
+    return _CONTROLS.sub(lambda found: " " if found[0] in "\t\n\r" else ascii(found[0])[1:-1], line)
+
+
+def width_of(text: str) -> int:
+    """In terminal cells."""
+    # Latin, Greek, Cyrillic, punctuation and line drawing need no look-up, nor the import that it costs.
+    if not re.search("[^ -\u02ff\u0370-\u0482\u2010-\u2027\u20a0-\u20bf\u2212\u2500-\u25fc✗]", text):
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def aligned(rows: Iterable[Iterable[str]], left: Sequence[int] = (0,)) -> list[str]:
+    """Lines of padded columns, set flush right except for those in `left`."""
+    cells = [[(text, width_of(text)) for text in map(printable, row)] for row in rows]
+    widths = [max(width for _, width in column) for column in zip(*cells)]
+    lines = []
+    for row in cells:
+        gaps = (" " * (full - width) for (_, width), full in zip(row, widths))
+        padded = (
+            text + gap if n in left else gap + text for n, ((text, _), gap) in enumerate(zip(row, gaps))
+        )
+        lines.append("  ".join(padded).rstrip())
+    return lines

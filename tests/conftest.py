@@ -1,0 +1,51 @@
+import json
+from dataclasses import dataclass
+
+import matplotlib
+import pytest
+from hypothesis import HealthCheck, settings
+
+from dtree.cli.main import main
+
+matplotlib.use("agg")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def refusal(self):
+        """The one message of a run that was refused."""
+        assert (self.status, self.out) == (2, "")
+        return self.err
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the `dtree` command in this process: `cli("solve", path, "--json").json["value"]`."""
+
+    def run(*words):
+        try:
+            status = main([str(word) for word in words])
+        except SystemExit as stop:
+            status = stop.code
+        return Run(status, *capsys.readouterr())
+
+    return run
