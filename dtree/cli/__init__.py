@@ -1,0 +1,1 @@
+"""The `dtree` command. Each module reads arguments, calls the library and prints."""

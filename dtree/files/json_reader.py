@@ -1,0 +1,184 @@
+"""Builds a model from a document in dtree's own format."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dtree.errors import DtreeError, FileError, ModelError, located, quote, suggest
+from dtree.files.json_text import MAX_NESTING, too_deep
+from dtree.model.formula import Amount, as_amount
+from dtree.model.keys import check_keys, look_up
+from dtree.model.model import Model
+from dtree.model.nodes import Branch, Chance, Decision, Fork, Node, Terminal, as_node, assemble, payoff
+from dtree.model.table import Table
+from dtree.model.uncertainty import Uncertainty, as_text
+from dtree.model.variables import dependency_order
+
+FORMAT_VERSION = 1
+SETTINGS = ("title", "source", "notes", "unit", "goal", "utility", "diagram", "variables")
+
+_NODE_KEYS = frozenset({"payoff", "decision", "chance", "use", "branches", "then"})
+_END_KEYS = frozenset({"label", "p", "payoff"})
+_BRANCH_KEYS = _NODE_KEYS | _END_KEYS
+
+
+def read_document(document: object, file: str = "") -> Model:
+    if not isinstance(document, dict) or "dtree" not in document:
+        raise FileError('the key "dtree" is missing', 'A model starts with {"dtree": 1, "tree": ...}.')
+    if (version := document["dtree"]) != FORMAT_VERSION or isinstance(version, bool):
+        hint = "Upgrade dtree." if type(version) is int and version > 1 else 'Write "dtree": 1.'
+        raise FileError(f"the format version is {quote(version)}, and this dtree reads version 1", hint)
+    check_keys(document, ["dtree"], ["tree", "table", "uncertainties", "subtrees", "$schema", *SETTINGS])
+    if ("tree" in document) == ("table" in document):
+        raise ModelError('a model has either a "tree" or a "table"', "Give exactly one of them.")
+    reader = _Reader(_read_uncertainties(_section(document, "uncertainties")))
+    reader.read_subtrees(_section(document, "subtrees"))
+    return Model(
+        reader.read_table(document["table"]) if "table" in document else reader.read_tree(document["tree"]),
+        uncertainties=reader.uncertainties.values(),
+        subtrees=reader.subtrees,
+        file=file,
+        **{key: document[key] for key in SETTINGS if key in document},
+    )
+
+
+def _section(document: Mapping[str, Any], key: str) -> dict[str, Any]:
+    section = document.get(key, {})
+    if not isinstance(section, dict):
+        raise ModelError(f"expected names with their definitions, but found {quote(section)}", "", [key])
+    return section
+
+
+def _read_uncertainties(specs: Mapping[str, Any]) -> dict[str, Uncertainty]:
+    parents = {}
+    for name, spec in specs.items():
+        with located("uncertainties", name):
+            given = check_keys(spec, ["p"], ["given"]).get("given", [])
+            parents[name] = given if isinstance(given, list) else [given]
+            for parent in parents[name]:
+                look_up(parent, specs, "uncertainty")
+    made: dict[str, Uncertainty] = {}
+    for name in dependency_order(parents, "uncertainties"):
+        with located("uncertainties"):
+            made[name] = Uncertainty(name, specs[name]["p"], [made[parent] for parent in parents[name]])
+    return {name: made[name] for name in specs}
+
+
+class _Reader:
+    def __init__(self, uncertainties: dict[str, Uncertainty]) -> None:
+        self.uncertainties = uncertainties
+        self.subtrees: dict[str, Node] = {}
+
+    def read_subtrees(self, specs: Mapping[str, Any]) -> None:
+        uses = {name: [used for used in _uses(spec) if used in specs] for name, spec in specs.items()}
+        # The names come first, to keep the file's order and serve as hints. Each is replaced before use.
+        self.subtrees = dict.fromkeys(specs, Terminal())
+        for name in dependency_order(uses, "subtrees"):
+            try:
+                self.subtrees[as_text(name, "a subtree's name")] = self.read_tree(specs[name])
+            except DtreeError as error:
+                raise error.within("subtrees", name) from None
+
+    def read_tree(self, spec: object) -> Node:
+        return as_node(self._follower(spec, 0))
+
+    def read_table(self, spec: Any) -> Table:
+        with located("table"):
+            state = as_text(check_keys(spec, ["state", "payoffs"], ["experiments"])["state"], "the state")
+            prior = look_up(state, self.uncertainties, "uncertainty") if self.uncertainties else state
+            costs = _section(spec, "experiments")
+            experiments = {look_up(name, self.uncertainties, "uncertainty"): costs[name] for name in costs}
+        return Table(prior, spec["payoffs"], experiments)
+
+    def _follower(self, spec: object, depth: int) -> Node | Branch:
+        """What stands without a label: a root, a subtree or a `then`."""
+        if not isinstance(spec, dict):
+            return Terminal(as_amount(spec))
+        amount, node = self._lead(spec, _NODE_KEYS, depth)
+        return node if node and amount == 0 else payoff(amount, node or 0)
+
+    def _lead(self, spec: dict[str, Any], allowed: frozenset[str], depth: int) -> tuple[Amount, Fork | None]:
+        """The payoff that an object holds, and the node that it leads to."""
+        if not spec.keys() <= allowed:
+            check_keys(spec, [], sorted(allowed))
+        amount = as_amount(spec["payoff"]) if "payoff" in spec else 0
+        kinds = ("decision" in spec) + ("chance" in spec)
+        bodies = ("branches" in spec) + ("then" in spec)
+        if kinds == 1 == bodies and "use" not in spec:
+            return amount, self._fork(spec, depth + 1)
+        if kinds or bodies:
+            raise _malformed(spec)
+        if "use" not in spec:
+            return amount, None
+        used = look_up(spec["use"], self.subtrees, "subtree")
+        return (amount, used) if isinstance(used, Fork) else (payoff(amount, used).payoff, None)
+
+    def _fork(self, spec: dict[str, Any], depth: int) -> Fork:
+        if depth > MAX_NESTING:
+            raise too_deep()
+        kind, name = (Chance, spec["chance"]) if "chance" in spec else (Decision, spec["decision"])
+        if type(name) is not str:
+            as_text(name, "a node's name")
+        if "then" in spec:
+            with located(name):
+                if kind is Decision or name not in self.uncertainties:
+                    hint = suggest(name, self.uncertainties) if kind is Chance else ""
+                    raise ModelError('"then" needs a declared uncertainty', hint or 'List its "branches".')
+                follower = self._follower(spec["then"], depth + 1)
+            return Chance(self.uncertainties[name], follower)
+        if type(branches := spec["branches"]) is not list:
+            raise ModelError(f'"branches" must be a list, but is {quote(branches)}', "", [name])
+        labels, payoffs, children, stated = [], [], [], []
+        try:
+            for branch in branches:
+                if type(branch) is not dict or "label" not in branch:
+                    check_keys(branch, ["label"], sorted(_BRANCH_KEYS))
+                if branch.keys() <= _END_KEYS:
+                    amount, child = branch.get("payoff", 0), None
+                    if type(amount) is not float and type(amount) is not int:
+                        amount = as_amount(amount)
+                else:
+                    amount, child = self._lead(branch, _BRANCH_KEYS, depth)
+                labels.append(branch["label"])
+                payoffs.append(amount)
+                children.append(child)
+                stated.append(branch.get("p"))
+        except DtreeError as error:
+            label = branch.get("label") if isinstance(branch, dict) else None
+            raise error.within(name, str(label or f"branch {len(labels) + 1}")) from None
+        uncertainty = None
+        if kind is Chance and self.uncertainties and stated.count(None) == len(stated) > 0:
+            uncertainty = self._declared(name)
+        node = object.__new__(kind)
+        assemble(node, name, uncertainty, labels, payoffs, children, stated)
+        return node
+
+    def _declared(self, name: str) -> Uncertainty:
+        if name not in self.uncertainties:
+            cause = 'no uncertainty of this name is declared, and the branches have no "p"'
+            raise ModelError(cause, suggest(name, self.uncertainties), [name])
+        return self.uncertainties[name]
+
+
+def _malformed(spec: Mapping[str, Any]) -> ModelError:
+    kinds = [key for key in ("decision", "chance", "use") if key in spec]
+    bodies = [key for key in ("branches", "then") if key in spec]
+    clash = kinds + bodies if "use" in kinds or len(kinds) > 1 else bodies
+    if len(clash) > 1:
+        return ModelError(f'"{clash[0]}" and "{clash[1]}" cannot stand together', "Keep one of them.")
+    if kinds:
+        return ModelError('the key "branches" is missing', "List the node's branches.", [str(spec[kinds[0]])])
+    return ModelError(f'"{bodies[0]}" has no node', 'Add "decision" or "chance", with the node\'s name.')
+
+
+def _uses(spec: object) -> list[str]:
+    """The subtrees that a subtree names. Faults in its form are left for the reading itself."""
+    names, waiting = [], [spec]
+    for found in waiting:
+        if isinstance(found, dict):
+            if isinstance(used := found.get("use"), str):
+                names.append(used)
+            if isinstance(branches := found.get("branches"), list):
+                waiting += branches
+            if "then" in found:
+                waiting.append(found["then"])
+    return names

@@ -1,0 +1,81 @@
+"""JSON bytes to plain data, refusing what `json` would let pass without a word."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from dtree.errors import FileError, LimitError, quote
+
+MAX_NESTING = 300
+_NAMING_KEYS = ("label", "decision", "chance", "name")
+
+
+def too_deep() -> LimitError:
+    hint = 'Move the deeper parts into "subtrees", which can follow each other without limit.'
+    return LimitError(f"the file nests more than {MAX_NESTING} levels deep", hint)
+
+
+def parse_json(content: bytes) -> Any:
+    """Takes UTF-8, with or without a byte-order mark, and UTF-16."""
+    repeats: list[tuple[dict[str, Any], str]] = []
+
+    def as_mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        mapping = dict(pairs)
+        if len(mapping) != len(pairs):
+            repeats.append((mapping, Counter(key for key, _ in pairs).most_common(1)[0][0]))
+        return mapping
+
+    try:
+        document = json.loads(content, object_pairs_hook=as_mapping)
+    except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            raise FileError("the file is empty") from None
+        cause = f"this is not valid JSON: {error.msg[0].lower()}{error.msg[1:].removesuffix(' at')}"
+        raise FileError(cause, _hint(error), [f"line {error.lineno}, column {error.colno}"]) from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise FileError("the text is not UTF-8", "Save the file as UTF-8.", [f"line {line}"]) from None
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError:
+        raise LimitError("a number has thousands of digits") from None
+    if repeats:
+        mapping, key = repeats[-1]
+        raise FileError(
+            f"the key {quote(key)} is repeated", "Keep one of them.", _place_of(mapping, document)
+        )
+    return document
+
+
+def _hint(error: json.JSONDecodeError) -> str:
+    before, found = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos : error.pos + 1]
+    if not found:
+        return "The file ends too soon. Close every bracket."
+    if "trailing comma" in error.msg or (before == "," and found in "]}"):
+        return "Remove the comma before the closing bracket."
+    if found in "'“”‘’":
+        return 'Use straight double quotation marks: "like this".'
+    if found in "/%" and before.isdigit():
+        return 'Put a fraction or a percentage in quotation marks: "1/3", "25%".'
+    if found in "/#":
+        return 'JSON has no comments. Keep remarks under the top-level key "notes".'
+    if found == "." or (found.isdigit() and before == ","):
+        return "Write numbers as 0.5 or 1200, with a decimal point, a leading digit and no separators."
+    return "Look just before this place for a missing comma, quotation mark or bracket."
+
+
+def _place_of(target: object, document: object) -> list[str]:
+    waiting: list[tuple[object, list[str]]] = [(document, [])]
+    while waiting:
+        found, place = waiting.pop()
+        if isinstance(found, dict):
+            place = place + [found[key] for key in _NAMING_KEYS if isinstance(found.get(key), str)]
+            if found is target:
+                return place
+            waiting += [
+                (value, place if key in ("branches", "tree") else [*place, key])
+                for key, value in found.items()
+            ]
+        elif isinstance(found, list):
+            waiting += [(item, place) for item in found]
+    return []
