@@ -1,0 +1,43 @@
+"""Times two ways of doing one job, side by side."""
+
+import gc
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+ROUNDS, PATIENCE = 7, 8.0
+
+
+@dataclass(frozen=True)
+class Race:
+    """`goal` is how many times as fast as the peer dtree should be. "At most 6x its time" is 1/6."""
+
+    job: str
+    peer: str
+    goal: float
+    ours: Callable[[], object]
+    theirs: Callable[[], object]
+    same_answer: bool = False
+    """Whether both return a number, and the two must agree."""
+
+
+def once(job):
+    gc.collect()
+    start = time.perf_counter()
+    answer = job()
+    return time.perf_counter() - start, answer
+
+
+def run(race):
+    """Each side's best time. They take turns, for ROUNDS rounds or until a side has used PATIENCE seconds."""
+    times, answers = ([], []), [None, None]
+    for _ in range(ROUNDS):
+        for side, job in enumerate((race.ours, race.theirs)):
+            if sum(times[side]) < PATIENCE:
+                seconds, answer = once(job)
+                times[side].append(seconds)
+                answers[side] = answer if race.same_answer else None
+                del answer
+    if race.same_answer and abs(answers[0] - answers[1]) > 1e-6 * max(1, abs(answers[1])):
+        raise SystemExit(f"{race.job}: dtree gives {answers[0]}, and {race.peer} gives {answers[1]}")
+    return min(times[0]), min(times[1])

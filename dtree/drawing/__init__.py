@@ -1,0 +1,1 @@
+"""Pictures: one layout makes a scene, and a small writer for each format transcribes it."""

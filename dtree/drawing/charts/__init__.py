@@ -1,0 +1,1 @@
+"""Matplotlib charts. Each module is named after the analysis whose result it draws."""
