@@ -1,0 +1,165 @@
+"""Flips a probability tree. Once its levels are declared uncertainties, a flip is only a reordering.
+
+The rollback then applies Bayes' rule, so the flipped tree holds no posteriors and still follows its variables.
+"""
+
+from collections.abc import Sequence
+from typing import Any, overload
+
+from attrs import frozen
+
+from dtree.analysis.levels import Level, Path, leading_levels
+from dtree.analysis.position import Position
+from dtree.analysis.solution import solve
+from dtree.errors import AnalysisError, located, quote, suggest
+from dtree.model.formula import Amount, add_amounts, names_in
+from dtree.model.inputs import Inputs
+from dtree.model.model import Model, Problem, as_model, with_tree
+from dtree.model.nodes import Branch, Chance, Fork, Node
+from dtree.model.traversal import bulk_allocation
+from dtree.model.uncertainty import Uncertainty
+from dtree.report.numbers import format_probability, tidy
+from dtree.report.result import Result
+from dtree.report.sheet import Cell, Sheet, figure
+
+Order = Sequence[str | Uncertainty]
+
+
+@overload
+def flip(problem: Model, order: Order = ()) -> Model: ...
+@overload
+def flip(problem: Node, order: Order = ()) -> Node: ...
+def flip(problem: Problem, order: Order = ()) -> Model | Node:
+    """Reverse the leading chance levels, or put those named in `order` first.
+
+    Outcomes are matched by label. Path payoffs, and whatever follows the levels, are kept. A model gives a
+    model, and a node gives a node that can stand in a larger tree.
+    """
+    model = reorder(as_model(problem), order).model
+    return model if isinstance(problem, Model) else model.tree
+
+
+@frozen(repr=False)
+class Flipped(Result):
+    """A flipped model, and the probabilities along each path through its reordered levels."""
+
+    model: Model
+    order: tuple[str, ...]
+
+    def paths(self) -> list[tuple[Position, ...]]:
+        root = solve(self.model).root
+        with bulk_allocation():
+            paths: list[tuple[Position, ...]] = [(child,) for child in root.children]
+            for _ in self.order[1:]:
+                paths = [(*path, child) for path in paths for child in path[-1].children]
+        return paths
+
+    def report(self) -> list[str | Sheet]:
+        columns = [*self.order, *(f"P({self._condition(n)})" for n in range(len(self.order))), "Joint"]
+        rows: list[list[Cell]] = []
+        for path in self.paths():
+            chances = [*(step.probability for step in path), path[-1].path_probability]
+            rows.append([*(step.label for step in path), *(figure(p, format_probability) for p in chances)])
+        return [Sheet(f"Flipped to {', then '.join(self.order)}", columns, rows)]
+
+    def record(self) -> dict[str, Any]:
+        paths = [
+            {
+                "path": [step.label for step in path],
+                "probabilities": [step.probability and tidy(step.probability) for step in path],
+                "joint": tidy(path[-1].path_probability),
+            }
+            for path in self.paths()
+        ]
+        return {"order": list(self.order), "paths": paths}
+
+    def _condition(self, depth: int) -> str:
+        given = ", ".join(self.order[:depth]) if depth < 3 else "earlier"
+        return f"{self.order[depth]} | {given}" if given else self.order[0]
+
+
+def reorder(model: Model, order: Order = ()) -> Flipped:
+    listed = [order] if isinstance(order, str | Uncertainty) else order
+    names = [name.name if isinstance(name, Uncertainty) else name for name in listed]
+    with located(file=model.file), bulk_allocation():
+        levels = _levels_for(model, names)
+        depths = {level.uncertainty.name: depth for depth, level in enumerate(levels)}
+        first = [depths.pop(name) for name in names]
+        new_order = first + list(depths.values()) if names else list(depths.values())[::-1]
+        tree = _assemble(levels, new_order)
+    return Flipped(with_tree(model, tree), tuple(levels[depth].uncertainty.name for depth in new_order))
+
+
+def _levels_for(model: Model, names: Sequence[str]) -> list[Level]:
+    """Every leading level or, for an order, the levels down to the last that it names."""
+    if len(set(names)) < len(names):
+        raise AnalysisError("the order names a level twice", "Name each level once.")
+    levels: list[Level] = []
+    known: list[str] = []
+    try:
+        for level in leading_levels(model):
+            _check_probabilities(model, level)
+            levels.append(level)
+            known.append(level.uncertainty.name)
+            if names and set(names) <= set(known):
+                break
+    except AnalysisError:
+        missing = [name for name in names if name not in known]
+        if len(levels) < 2 or any(node.name in missing for node in model.forks if isinstance(node, Chance)):
+            raise
+        if missing:
+            cause = f"{quote(missing[0])} is not a leading chance level"
+            raise AnalysisError(cause, suggest(missing[0], known)) from None
+    return levels
+
+
+def _check_probabilities(model: Model, level: Level) -> None:
+    """Report a fault at its place in the tree as the user wrote it. A bare node may have its variables later."""
+    nodes = [node for node in level.nodes.values() if not node.ready]
+    if nodes and (
+        model.variables or all(not names_in(p) for node in nodes for p in node.probabilities or ())
+    ):
+        inputs = Inputs(model)
+        for node in nodes:
+            inputs.probabilities(node)
+
+
+def _assemble(levels: Sequence[Level], new_order: Sequence[int]) -> Fork:
+    own, last, below = _cash_flows(levels)
+    if not any(last.values()) and not any(below.values()) and not any(any(level.values()) for level in own):
+        # With no payoff to invent, an outcome that a node left out can be shown with its probability of 0.
+        outcomes = levels[-1].uncertainty.outcomes
+        below = {(*path, outcome): None for path in levels[-1].nodes for outcome in outcomes}
+    followers = {tuple(path[d] for d in new_order): (last.get(path, 0), node) for path, node in below.items()}
+    for depth in reversed(new_order):
+        uncertainty = levels[depth].uncertainty
+        rank = {outcome: n for n, outcome in enumerate(uncertainty.outcomes)}
+        siblings: dict[Path, list[Branch]] = {}
+        for path, (amount, node) in followers.items():
+            branch = Branch(path[-1], node, payoff=add_amounts([own[depth].get(path[-1], 0), amount]))
+            siblings.setdefault(path[:-1], []).append(branch)
+        followers = {
+            path: (0, Chance(uncertainty, sorted(branches, key=lambda branch: rank[branch.label])))
+            for path, branches in siblings.items()
+        }
+    root = followers[()][1]
+    assert root is not None
+    return root
+
+
+def _cash_flows(
+    levels: Sequence[Level],
+) -> tuple[list[dict[str, Amount]], dict[Path, Amount], dict[Path, Fork | None]]:
+    """Each level's payoffs by outcome, what is left to pay at the end of each path, and what follows it.
+
+    Payoffs that depend on their level's outcome alone move with the level. Any others wait for the end.
+    """
+    own: list[dict[str, Amount]] = []
+    last: dict[Path, Amount] = {(): 0}
+    for level in levels:
+        branches = list(level.branches())
+        by_outcome = {path[-1]: amount for path, amount, _ in branches}
+        moves = all(by_outcome[path[-1]] == amount for path, amount, _ in branches)
+        own.append(by_outcome if moves else {})
+        last = {path: add_amounts([last[path[:-1]], 0 if moves else amount]) for path, amount, _ in branches}
+    return own, last, {path: child for path, _, child in branches}
