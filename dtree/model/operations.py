@@ -86,11 +86,26 @@ def _conditional(condition: Value, if_true: Value, if_false: Value) -> Value:
 
 
 _natural_log = _named("log")
+_log1p = _named("log1p")
 _divide = _guarded(operator.truediv)
 
 
 def _log(value: Value, base: Value = None) -> Value:
     return _natural_log(value) if base is None else _divide(_natural_log(value), _natural_log(base))
+
+
+def _present_worth(amount: Value, rate: Value, years: Value) -> Value:
+    return amount * maths(rate, years).exp(-years * _log1p(rate))
+
+
+def _annuity(payment: Value, rate: Value, years: Value) -> Value:
+    """`expm1` keeps the factor exact as the rate nears 0, where it becomes the number of years."""
+    factor = -maths(rate, years).expm1(-years * _log1p(rate)) / (rate + (rate == 0))
+    return payment * choose_where(years >= 0, factor + years * (rate == 0), math.nan)
+
+
+def _convert_price(amount: Value, from_index: Value, to_index: Value) -> Value:
+    return choose_where((from_index > 0) & (to_index > 0), amount * to_index / from_index, math.nan)
 
 
 _NOT_POSITIVE = "takes the logarithm of a number that is not positive"
@@ -125,6 +140,11 @@ FUNCTIONS = {
     "ceil": Operation(_named("ceil"), 1, 1),
     "sin": Operation(_named("sin"), 1, 1),
     "cos": Operation(_named("cos"), 1, 1),
+    "present_worth": Operation(_guarded(_present_worth), 3, 3, "discounts at -100% or less, or overflows"),
+    "annuity": Operation(
+        _guarded(_annuity), 3, 3, "has an annuity at -100% or less, for negative years, or too large"
+    ),
+    "convert_price": Operation(_guarded(_convert_price), 3, 3, "has a price index that is not positive"),
 }
 
 OPERATIONS = OPERATORS | FUNCTIONS

@@ -1,0 +1,71 @@
+"""The values that a what-if analysis gives to a variable."""
+
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtree.errors import AnalysisError, LimitError, located, quote
+from dtree.model.distribution import Distribution
+from dtree.model.formula import Amount, as_amount, evaluate
+from dtree.model.inputs import Inputs
+from dtree.model.model import Model
+from dtree.model.variables import Range, require_variables
+
+MAX_POINTS = 1_000_000
+DEFAULT_POINTS = 21
+TAIL = 0.05
+"""A distribution's range leaves out this much at each end."""
+
+Floats = NDArray[np.float64]
+
+
+class Vary(NamedTuple):
+    """A variable and how to move it. An end that is left out is the variable's own."""
+
+    name: str
+    low: Amount | None = None
+    high: Amount | None = None
+    points: int | None = None
+
+
+def grid(
+    model: Model, name: str, low: Amount | None = None, high: Amount | None = None, points: int | None = None
+) -> Floats:
+    """Evenly spaced values of a variable, both ends included: `grid(model, *vary)`."""
+    if not isinstance(name, str):
+        raise AnalysisError(f"expected the name of a variable, but found {quote(name)}")
+    require_variables([name], model.variables)
+    inputs = Inputs(model)
+    if low is None or high is None:
+        if (own := own_range(inputs, name)) is None:
+            hint = f'Give the ends, as in {name}=0:1, or give the variable a "low" and a "high".'
+            raise AnalysisError(f"{quote(name)} has no range of its own", hint)
+        low, high = own[0] if low is None else low, own[1] if high is None else high
+    with located(f"range of {name}"):
+        ends = (evaluate(as_amount(end), inputs.variables) for end in (low, high))
+        return evenly_spaced(*ends, points=points)
+
+
+def evenly_spaced(low: float, high: float, points: int | None = None) -> Floats:
+    points = DEFAULT_POINTS if points is None else points
+    if not low < high:
+        raise AnalysisError(f"low ({quote(low)}) is not below high ({quote(high)})", "Put the low end first.")
+    if not isinstance(points, Integral) or points < 2:
+        raise AnalysisError(f"the number of points is {quote(points)}", "Give a whole number, 2 or more.")
+    if points > MAX_POINTS:
+        cause = f"{quote(points)} points are asked for, and the limit is {MAX_POINTS:,}"
+        raise LimitError(cause, "Use fewer: switch points are exact on a coarse grid too.")
+    return np.linspace(low, high, points)
+
+
+def own_range(inputs: Inputs, name: str) -> tuple[float, float] | None:
+    """A variable's low and high, or its distribution's 5th and 95th percentiles."""
+    variable = inputs.model.variables[name]
+    if isinstance(variable, Distribution):
+        from dtree.analysis.draws import quantiles
+
+        low, high = quantiles(variable, np.array([TAIL, 1 - TAIL]))
+        return float(low), float(high)
+    return inputs.bounds(name, variable) if isinstance(variable, Range) else None

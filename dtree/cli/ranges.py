@@ -1,0 +1,20 @@
+"""Ranges on the command line: X=LOW:HIGH[:POINTS]."""
+
+from dtree.analysis.grid import Vary
+from dtree.errors import DtreeError, quote
+
+
+def parse_vary(text: str) -> Vary:
+    """A bare X, or an empty end as in X=::50, stands for the variable's own range. Ends may be formulas."""
+    name, equals, span = text.partition("=")
+    if not equals:
+        return Vary(name.strip())
+    parts = [part.strip() for part in span.split(":")]
+    hint = "Write X=LOW:HIGH or X=LOW:HIGH:POINTS, such as fee=0:4:9."
+    if len(parts) not in (2, 3):
+        raise DtreeError(f"{quote(text)} is not a range", hint)
+    try:
+        points = int(parts[2]) if parts[2:] else None
+    except ValueError:
+        raise DtreeError(f"the number of points in {quote(text)} is not a whole number", hint) from None
+    return Vary(name.strip(), parts[0] or None, parts[1] or None, points)
