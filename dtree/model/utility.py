@@ -4,12 +4,14 @@ Every method takes and gives totals in the model's own terms, with `sign` +1 whe
 where they are costs. All work on floats and on arrays of scenarios.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import reduce
 from operator import mul
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-from dtree.model.operations import Value
+from dtree.model.operations import Value, maths
 
 
 class Utility(ABC):
@@ -19,17 +21,17 @@ class Utility(ABC):
     """Whether the cash so far changes what a gamble is worth."""
 
     @abstractmethod
-    def of(self, total: Value, sign: int) -> Value:
+    def of(self, total: Value, sign: int = 1) -> Value:
         """The utility of a path's total."""
 
     @abstractmethod
     def certainty_equivalent(
-        self, probabilities: Sequence[Value], totals: Sequence[Value], sign: int
+        self, probabilities: Sequence[Value], totals: Sequence[Value], sign: int = 1
     ) -> Value:
         """The sure total c with u(c) = sum of p u(total)."""
 
     @abstractmethod
-    def check(self, total: Value, sign: int) -> None:
+    def check(self, total: Value, sign: int = 1) -> None:
         """Raise ModelError if the total lies outside the curve's domain."""
 
     @abstractmethod
@@ -39,3 +41,28 @@ class Utility(ABC):
 
 def expectation(probabilities: Sequence[Value], values: Sequence[Value]) -> Value:
     return sum(map(mul, probabilities, values))
+
+
+class Gamble(NamedTuple):
+    """Gains with their probabilities. Outcomes of probability 0 have no say in `worst`, `best` or a mean."""
+
+    probabilities: Sequence[Value]
+    gains: Sequence[Value]
+    worst: Value
+    best: Value
+
+    @classmethod
+    def of(cls, probabilities: Sequence[Value], totals: Sequence[Value], sign: int) -> "Gamble":
+        odds, gains = [p + 0.0 for p in probabilities], [sign * total + 0.0 for total in totals]
+        numpy = maths(*odds, *gains)
+        if numpy is math:
+            if 0.0 in odds:
+                odds, gains = [p for p in odds if p], [gain for p, gain in zip(odds, gains) if p]
+            return cls(odds, gains, min(gains), max(gains))
+        worst = reduce(numpy.minimum, (numpy.where(p > 0, g, numpy.inf) for p, g in zip(odds, gains)))
+        gains = [numpy.where(p > 0, gain, worst) for p, gain in zip(odds, gains)]
+        return cls(odds, gains, worst, reduce(numpy.maximum, gains))
+
+    def mean(self, values: Sequence[Value]) -> Value:
+        """Probabilities may miss 1 by a rounding error, which a nearly straight curve would magnify."""
+        return expectation(self.probabilities, values) / sum(self.probabilities)
