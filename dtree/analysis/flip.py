@@ -1,6 +1,6 @@
 """Flips a probability tree. Once its levels are declared uncertainties, a flip is only a reordering.
 
-The rollback then applies Bayes' rule, so the flipped tree holds no posteriors and still follows its variables.
+The rollback then applies Bayes' rule, so the flipped tree holds no posteriors and follows its variables.
 """
 
 from collections.abc import Sequence
@@ -114,7 +114,7 @@ def _levels_for(model: Model, names: Sequence[str]) -> list[Level]:
 
 
 def _check_probabilities(model: Model, level: Level) -> None:
-    """Report a fault at its place in the tree as the user wrote it. A bare node may have its variables later."""
+    """Report a fault at its place in the tree as it was written. A bare node may get variables later."""
     nodes = [node for node in level.nodes.values() if not node.ready]
     if nodes and (
         model.variables or all(not names_in(p) for node in nodes for p in node.probabilities or ())

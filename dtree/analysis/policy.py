@@ -1,8 +1,9 @@
 """Reads the best choices off a rollback of floats, with all ties."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import starmap
 
 from attrs import frozen
 
@@ -93,8 +94,8 @@ class Policy:
     def _largest_size(self) -> float:
         """A bound on every size, which spares the pass for `_sizes` unless there is a near tie."""
         inputs = self.rollback.inputs
-        payoffs = chain.from_iterable(map(inputs.payoffs, inputs.model.forks))
-        return float(3 * len(inputs.model.forks) * max(map(abs, payoffs)))
+        payoffs = [node.payoffs if node.ready else inputs.payoffs(node) for node in inputs.model.forks]
+        return 3 * len(payoffs) * max(starmap(math.hypot, payoffs))
 
     @cached_property
     def _sizes(self) -> Rollback:

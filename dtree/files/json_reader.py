@@ -8,7 +8,18 @@ from dtree.files.json_text import MAX_NESTING, too_deep
 from dtree.model.formula import Amount, as_amount
 from dtree.model.keys import check_keys, look_up
 from dtree.model.model import Model
-from dtree.model.nodes import Branch, Chance, Decision, Fork, Node, Terminal, as_node, assemble, payoff
+from dtree.model.nodes import (
+    Branch,
+    Chance,
+    Decision,
+    Fork,
+    Listing,
+    Node,
+    Terminal,
+    as_node,
+    payoff,
+    shorthand,
+)
 from dtree.model.table import Table
 from dtree.model.uncertainty import Uncertainty, as_text
 from dtree.model.variables import dependency_order
@@ -94,7 +105,7 @@ class _Reader:
         if not isinstance(spec, dict):
             return Terminal(as_amount(spec))
         amount, node = self._lead(spec, _NODE_KEYS, depth)
-        return node if node and amount == 0 else payoff(amount, node or 0)
+        return node if node and amount == 0 else payoff(amount, node)
 
     def _lead(self, spec: dict[str, Any], allowed: frozenset[str], depth: int) -> tuple[Amount, Fork | None]:
         """The payoff that an object holds, and the node that it leads to."""
@@ -127,30 +138,27 @@ class _Reader:
             return Chance(self.uncertainties[name], follower)
         if type(branches := spec["branches"]) is not list:
             raise ModelError(f'"branches" must be a list, but is {quote(branches)}', "", [name])
-        labels, payoffs, children, stated = [], [], [], []
+        labels: list[str] = []
+        followers = []
+        stated = False
         try:
             for branch in branches:
-                if type(branch) is not dict or "label" not in branch:
-                    check_keys(branch, ["label"], sorted(_BRANCH_KEYS))
+                if type(branch) is not dict or type(branch.get("label")) is not str:
+                    as_text(check_keys(branch, ["label"], sorted(_BRANCH_KEYS))["label"], "a label")
                 if branch.keys() <= _END_KEYS:
                     amount, child = branch.get("payoff", 0), None
-                    if type(amount) is not float and type(amount) is not int:
-                        amount = as_amount(amount)
                 else:
                     amount, child = self._lead(branch, _BRANCH_KEYS, depth)
+                p = branch.get("p")
+                if "p" in branch:
+                    p, stated = as_amount(p), True
+                followers.append(shorthand(p, amount, child))
                 labels.append(branch["label"])
-                payoffs.append(amount)
-                children.append(child)
-                stated.append(branch.get("p"))
         except DtreeError as error:
             label = branch.get("label") if isinstance(branch, dict) else None
             raise error.within(name, str(label or f"branch {len(labels) + 1}")) from None
-        uncertainty = None
-        if kind is Chance and self.uncertainties and stated.count(None) == len(stated) > 0:
-            uncertainty = self._declared(name)
-        node = object.__new__(kind)
-        assemble(node, name, uncertainty, labels, payoffs, children, stated)
-        return node
+        declared = kind is Chance and self.uncertainties and labels and not stated
+        return kind(self._declared(name) if declared else name, Listing(labels, followers))
 
     def _declared(self, name: str) -> Uncertainty:
         if name not in self.uncertainties:

@@ -5,8 +5,11 @@ what makes large trees quick to build and solve. `branches` gives the same as `B
 None is the end of a path: a terminal's payoff joins the payoff of the branch that leads to it.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar
+from functools import lru_cache
+from itertools import repeat
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from attrs import field, frozen
 
@@ -47,9 +50,15 @@ class Branch:
         self, label: str, then: "Follower | None" = None, *, p: Amount | None = None, payoff: Amount = 0
     ) -> None:
         last, child = (0, None) if then is None else _follow(then)
-        p = None if p is None else as_amount(p)
-        payoff = add_amounts([as_amount(payoff), last])
-        self.__attrs_init__(as_text(label, "a label"), child, p, payoff)
+        amount = add_amounts([as_amount(payoff), last]) if last != 0 else as_amount(payoff)
+        self.__attrs_init__(as_text(label, "a label"), child, None if p is None else as_amount(p), amount)
+
+
+class Listing(NamedTuple):
+    """Branches as a mapping gives them, but with room for repeated labels. Readers of large files use it."""
+
+    labels: Sequence[str]
+    followers: Sequence[Any]
 
 
 @frozen(eq=False, init=False, repr=False)
@@ -64,7 +73,75 @@ class Fork(Displayed):
     """None at a decision, and at a chance node that names a declared uncertainty."""
     uncertainty: Uncertainty | None
     ready: bool
-    """Whether the payoffs and own probabilities are valid plain numbers, with nothing to evaluate."""
+    """Whether the payoffs and own probabilities are valid plain numbers, with nothing to evaluate.
+
+    Wrong numbers are reported when they are evaluated, because the path to the node is known then.
+    """
+    last: bool
+    """Whether every branch ends in a terminal."""
+
+    def __init__(self, name: Uncertainty | str, branches: "Branches") -> None:
+        # This runs once for each node of a large tree, so it is one loop whose common cases call nothing.
+        kind, source, uncertainty = type(self), name, None
+        if isinstance(name, Uncertainty) and kind is Chance:
+            name, uncertainty = name.name, name
+        elif type(name) is not str or not name.isascii():
+            name = as_text(name, "a node's name")
+        payoffs: list[Amount] = []
+        stated: list[Any] = []
+        later = None
+        squares = total = 0.0
+        labels: tuple[str, ...] = ()
+        try:
+            keys, followers = (
+                (branches, branches.values()) if type(branches) is dict else _list(source, branches)
+            )
+            labels, ends = _checked_labels(*keys)
+            for follower in followers:
+                form = type(follower)
+                if form is tuple and len(follower) == 2:
+                    p, follower = follower
+                    form = type(follower)
+                    stated.append(p)
+                    total += (
+                        p if type(p) is float and p >= 0.0 else p if type(p) is int and 0 <= p <= 1 else 2.0
+                    )
+                if form is float:
+                    squares += follower * follower
+                    payoffs.append(follower)
+                    continue
+                if form is Decision or form is Chance:
+                    amount, child = 0, follower
+                else:
+                    amount, child = (follower, None) if form is int else _follow(follower)
+                    if type(amount) is str or not -LARGEST < amount < LARGEST:
+                        squares = math.inf
+                if child is not None:
+                    later = later or [*ends]
+                    later[len(payoffs)] = child
+                payoffs.append(amount)
+            ready = squares < _LARGEST_SQUARED
+            if kind is Chance and uncertainty is None:
+                probabilities = tuple(stated)
+                if not -TOLERANCE < total - 1.0 < TOLERANCE or len(stated) != len(labels):
+                    ready, probabilities = False, tuple(map(_stated_probability, followers))
+            else:
+                probabilities = None
+                if stated or (uncertainty is not None and labels != uncertainty.outcomes):
+                    _check_against(uncertainty, labels, followers)
+        except DtreeError as error:
+            raise error.within(name, *labels[len(payoffs) : len(payoffs) + 1]) from None
+        draft: Any = self
+        _set_class(draft, _Draft)
+        draft.name = name
+        draft.labels = labels
+        draft.payoffs = tuple(payoffs)
+        draft.children = tuple(later) if later else ends
+        draft.probabilities = probabilities
+        draft.uncertainty = uncertainty
+        draft.ready = ready
+        draft.last = not later
+        draft.__class__ = kind
 
     @property
     def branches(self) -> tuple[Branch, ...]:
@@ -76,13 +153,22 @@ class Fork(Displayed):
         return f"<{type(self).__name__} {self.name!r}: {', '.join(self.labels)}>"
 
 
+class _Draft(Fork):
+    """A node while it is filled in. Plain assignment is ten times as fast as going round `frozen`."""
+
+    __slots__ = ()
+    __setattr__ = object.__setattr__
+    __delattr__ = object.__delattr__
+
+
+_set_class = vars(object)["__class__"].__set__
+_LARGEST_SQUARED = LARGEST**2
+
+
 class Decision(Fork):
     """A choice: `Decision("Action", {"Ship": Chance(...), "Rework": 10})`."""
 
     __slots__ = ()
-
-    def __init__(self, name: str, branches: "Mapping[str, Follower] | Iterable[Branch]") -> None:
-        _fill(self, name, None, branches)
 
 
 class Chance(Fork):
@@ -95,34 +181,28 @@ class Chance(Fork):
 
     __slots__ = ()
 
-    def __init__(
-        self, source: Uncertainty | str, branches: "Mapping[str, Any] | Iterable[Branch] | Follower"
-    ) -> None:
-        if not isinstance(source, Uncertainty):
-            _fill(self, source, None, branches)
-            return
-        if isinstance(branches, Fork | Terminal | Branch | str) or not isinstance(branches, Iterable):
-            branches = dict.fromkeys(source.outcomes, branches)
-        _fill(self, source.name, source, branches)
-
 
 Node: TypeAlias = Fork | Terminal
 Follower: TypeAlias = Node | Branch | Amount
+Branches: TypeAlias = Mapping[str, Follower | tuple[Amount, Follower]] | Iterable[Branch] | Listing | Follower
 F = TypeVar("F", bound=Fork)
 
 
-def payoff(amount: Amount, then: Follower = 0) -> Branch:
+def payoff(amount: Amount, then: Follower | None = None) -> Branch:
     """A cash flow on the way to what follows. A cost is a negative payoff."""
     return Branch("", then, payoff=amount)
 
 
+def shorthand(p: Amount | None, amount: Amount, child: Fork | None) -> Any:
+    """One branch's columns, as the value that a mapping of branches would hold."""
+    follower = amount if child is None else child if amount == 0 else payoff(amount, child)
+    return follower if p is None else (p, follower)
+
+
 def rebuild(node: F, payoffs: Iterable[Amount], children: Iterable[Fork | None]) -> F:
     """The same node with other payoffs or children."""
-    copy = object.__new__(type(node))
-    assemble(
-        copy, node.name, node.uncertainty, node.labels, [*payoffs], [*children], node.probabilities or ()
-    )
-    return copy
+    followers = map(shorthand, node.probabilities or repeat(None), payoffs, children)
+    return type(node)(node.uncertainty or node.name, Listing(node.labels, [*followers]))
 
 
 def as_node(tree: Follower) -> Node:
@@ -148,117 +228,47 @@ def _follow(follower: object) -> tuple[Amount, Fork | None]:
         return as_amount(follower), None
     except ModelError:
         hint = "Chance(uncertainty, ...) makes a node of it." if isinstance(follower, Uncertainty) else ""
-        raise ModelError(
-            f"expected a node, a number or a formula, but found {quote(follower)}", hint
-        ) from None
+        cause = f"expected a node, a number or a formula, but found {quote(follower)}"
+        raise ModelError(cause, hint) from None
 
 
-def _fill(node: Fork, name: str, uncertainty: Uncertainty | None, branches: Any) -> None:
-    """Read either way of giving branches. The common cases come first, and call nothing."""
-    payoffs: list[Amount] = []
-    children: list[Fork | None] = []
-    stated: list[Amount | None] = []
-    if type(branches) is not dict and not isinstance(branches, Mapping):
-        listed = list(branches) if isinstance(branches, Iterable) else [None]
-        if not all(isinstance(branch, Branch) for branch in listed):
-            raise ModelError("expected a mapping of labels, or a list of Branch values", "", [str(name)])
-        columns = ([getattr(branch, key) for branch in listed] for key in ("label", "payoff", "then", "p"))
-        assemble(node, name, uncertainty, *columns)
-        return
-    try:
-        for follower in branches.values():
-            if type(follower) is tuple and len(follower) == 2:
-                p, follower = follower
-                stated.append(p)
-            else:
-                stated.append(None)
-            kind = type(follower)
-            if kind is float or kind is int:
-                payoffs.append(follower)
-                children.append(None)
-            elif kind is Decision or kind is Chance:
-                payoffs.append(0)
-                children.append(follower)
-            else:
-                amount, child = _follow(follower)
-                payoffs.append(amount)
-                children.append(child)
-    except DtreeError as error:
-        raise error.within(str(name), str(list(branches)[len(children)])) from None
-    assemble(node, name, uncertainty, branches, payoffs, children, stated)
+def _list(source: Uncertainty | str, branches: Branches) -> Listing:
+    if isinstance(branches, Listing):
+        return branches
+    if isinstance(branches, Mapping):
+        return Listing([*branches], [*branches.values()])
+    if isinstance(branches, Iterable) and not isinstance(branches, str):
+        listed = list(branches)
+        if all(isinstance(branch, Branch) for branch in listed):
+            return Listing([b.label for b in listed], [shorthand(b.p, b.payoff, b.then) for b in listed])
+    elif isinstance(source, Uncertainty):
+        return Listing(source.outcomes, [branches] * len(source.outcomes))
+    raise ModelError("expected a mapping of labels, or a list of Branch values")
 
 
-_set_name, _set_labels, _set_payoffs, _set_children, _set_probabilities, _set_uncertainty, _set_ready = (
-    vars(Fork)[slot].__set__
-    for slot in ("name", "labels", "payoffs", "children", "probabilities", "uncertainty", "ready")
-)
+@lru_cache(maxsize=1024)
+def _checked_labels(*labels: str) -> tuple[tuple[str, ...], tuple[None, ...]]:
+    """The labels, and as many ends. Nodes with the same labels share both, and are checked once."""
+    if not labels:
+        raise ModelError("this node has no branches", "Give it branches, or end the path with a payoff.")
+    return tuple(as_text(label, "a label") for label in labels), (None,) * len(labels)
 
 
-def assemble(
-    node: Fork,
-    name: str,
-    uncertainty: Uncertainty | None,
-    labels: Iterable[str],
-    payoffs: Sequence[Any],
-    children: Sequence[Fork | None],
-    stated: Sequence[Any],
+def _stated_probability(follower: object) -> Amount | None:
+    return as_amount(follower[0]) if type(follower) is tuple else None
+
+
+def _check_against(
+    uncertainty: Uncertainty | None, labels: Sequence[str], followers: Iterable[object]
 ) -> None:
-    """Give a new node its columns, and check their form.
-
-    Numbers that are wrong only make the node not `ready`. They are reported when they are evaluated,
-    because the path to the node is known then.
-    """
-    labels = tuple(labels)
-    ready = True
-    probabilities = None
-    try:
-        if not labels:
-            raise ModelError("this node has no branches", "Give it branches, or end the path with a payoff.")
-        try:
-            name.join(labels).encode()
-        except (TypeError, AttributeError, UnicodeError):
-            as_text(name, "a node's name")
-            for label in labels:
-                as_text(label, "a label")
-        for amount in payoffs:
-            if type(amount) is str or not -LARGEST < amount < LARGEST:
-                ready = False
-        if uncertainty is None and type(node) is Chance:
-            total = 0.0
-            for p in stated:
-                total += p if (type(p) is float or type(p) is int) and 0 <= p <= 1 else 2.0
-            if not -TOLERANCE < total - 1 < TOLERANCE:
-                ready = False
-                stated = [None if p is None else as_amount(p) for p in stated]
-            probabilities = tuple(stated)
-        elif stated.count(None) != len(stated):
-            _refuse_probability(uncertainty, next(label for label, p in zip(labels, stated) if p is not None))
-        elif uncertainty is not None and labels != uncertainty.outcomes:
-            _check_outcomes(uncertainty, labels)
-    except DtreeError as error:
-        raise error.within(str(name)) from None
-    _set_name(node, name)
-    _set_labels(node, labels)
-    _set_payoffs(node, tuple(payoffs))
-    _set_children(node, tuple(children))
-    _set_probabilities(node, probabilities)
-    _set_uncertainty(node, uncertainty)
-    _set_ready(node, ready)
-
-
-def _refuse_probability(uncertainty: Uncertainty | None, label: str) -> None:
-    if uncertainty is None:
-        hint = "Remove it, or make this a chance node."
-        raise ModelError("a decision's branch has a probability", hint, [label])
-    hint = "Remove it: the declared uncertainty supplies it."
-    raise ModelError("this branch has a probability of its own", hint, [label])
-
-
-def _check_outcomes(uncertainty: Uncertainty, labels: tuple[str, ...]) -> None:
-    unused = set(uncertainty.outcomes)
-    for label in labels:
-        if label in unused:
-            unused.remove(label)
+    """Check the branches of a node that has no probabilities of its own."""
+    unused = set(uncertainty.outcomes if uncertainty else ())
+    for label, follower in zip(labels, followers):
+        if type(follower) is tuple:
+            reason = "the declared uncertainty supplies it" if uncertainty else "only chance nodes have them"
+            raise ModelError("this branch has a probability of its own", f"Remove it: {reason}.", [label])
+        if uncertainty is None or label in unused:
+            unused.discard(label)
         elif label in uncertainty.outcomes:
             raise ModelError(f"the outcome {quote(label)} has two branches")
         else:
