@@ -30,6 +30,7 @@ COMMANDS = {
     "slides": "make a step-by-step lesson",
     "exercises": "make exercise sheets and their answer keys",
     "convert": "write a model as dtree JSON, or as a live workbook",
+    "schema": "print the JSON Schema of model files",
 }
 
 _HELP = """\
