@@ -1,0 +1,110 @@
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+
+import pytest
+from pytest import approx
+
+import dtree
+from dtree.cli.main import COMMANDS
+from tests.support import TREES
+
+TECHNOMETRICS, DISEASE = TREES / "technometrics.json", TREES / "rare-disease.json"
+
+
+def test_solve_says_the_decision_in_words_and_then_the_tree(cli):
+    out = cli("solve", TECHNOMETRICS).out
+    assert (
+        out.index("If Result is Negative, choose Rework first.")
+        < out.index("$26.25")
+        < out.index("✗ No test")
+    )
+
+
+def test_solve_as_json(cli):
+    result = cli("solve", TECHNOMETRICS, "--json").json
+    assert (result["value"], result["best"]) == (26.25, ["Test"])
+    assert result["policy"][-1] == {"path": ["Test", "Negative"], "choose": ["Rework first"]}
+
+
+def test_set_takes_numbers_and_formulas(cli):
+    result = cli("solve", TECHNOMETRICS, "--set", "fee=9/4", "--set", "p_good = 75%", "--json").json
+    assert (result["value"], result["best"]) == (25, ["No test", "Test"])
+
+
+def test_flip_as_json(cli):
+    first = cli("flip", DISEASE, "--json").json["paths"][0]
+    assert first == {
+        "path": ["Positive", "Ill"],
+        "probabilities": approx([0.04088, 23 / 1022]),
+        "joint": approx(0.00092),
+    }
+
+
+def test_flip_writes_a_model_that_flips_back(cli, tmp_path):
+    cli("flip", DISEASE, "-o", tmp_path / "flipped.json")
+    back = cli("flip", tmp_path / "flipped.json", "--order", "Condition, Test", "--json").json
+    assert back["paths"][0]["probabilities"] == approx([0.001, 0.92])
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["solve", "nowhere.json"], "nowhere.json: cannot be read: no such file"),
+        (["slove", TECHNOMETRICS], 'Did you mean "solve"'),
+        (["solve"], "required: FILE"),
+        (["solve", TECHNOMETRICS, "--set", "fees=1"], 'Did you mean "fee"'),
+        (["solve", TECHNOMETRICS, "--set", "fee"], "NAME=VALUE"),
+        (["solve", TECHNOMETRICS, "--set", "fee=nan"], "fee: nan is not a usable amount"),
+        (["solve", TECHNOMETRICS, "--set", "p_good=1.5"], "the probability is 1.5 when p_good = 1.5"),
+        (["flip", TECHNOMETRICS], 'cannot flip: the decision "Test?" comes before any chance node'),
+        (["flip", DISEASE, "-o", "no/such/folder.json"], "cannot be written"),
+    ],
+)
+def test_bad_input_gets_one_message_and_status_2(cli, words, message):
+    assert message in cli(*words).refusal
+
+
+def test_no_command_overwrites_its_input(cli, tmp_path):
+    file = shutil.copy(DISEASE, tmp_path)
+    assert "would be overwritten" in cli("flip", file, "-o", file).refusal
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help_with_examples(cli, command):
+    assert f"examples:\n  dtree {command}" in cli(command, "--help").out
+    assert command in cli("--help").out
+
+
+def test_version(cli):
+    assert cli("--version").out == f"dtree {version('dtree-analysis')}\n"
+
+
+@pytest.mark.parametrize("name", dtree.__all__)
+def test_every_public_name_is_documented_in_its_source(name):
+    assert getattr(dtree, name).__doc__
+
+
+def test_a_plain_solve_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "dtree", "solve", TECHNOMETRICS]
+    log = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr
+    imported = {line.split("|")[-1].strip() for line in log.splitlines()}
+    assert "attrs" in imported
+    assert not imported & {"numpy", "scipy", "networkx", "matplotlib", "typst", "rich", "yaml", "openpyxl"}
+
+
+def test_a_closed_pipe_ends_quietly():
+    command = [sys.executable, "-m", "dtree", "solve", TECHNOMETRICS]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_ctrl_c_ends_quietly_and_leaves_no_file(cli, tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("os.fsync", interrupt)
+    run = cli("flip", DISEASE, "-o", tmp_path / "flipped.json")
+    assert (run.status, run.err, list(tmp_path.iterdir())) == (130, "", [])
