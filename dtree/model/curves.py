@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, ClassVar, Self
 
-from attrs import Converter, field, frozen
+from attrs import field, frozen
 
 from dtree.errors import ModelError, located, quote
 from dtree.model.formula import as_amount, evaluate, first_failure, in_scenario, quietly
@@ -28,16 +28,13 @@ def as_number(found: object, *place: str) -> float:
         return float(evaluate(as_amount(found), {}))
 
 
-_NUMBER = Converter(lambda found, attribute: as_number(found, attribute.name), takes_field=True)
-
-
 @frozen
 class ExponentialUtility(Utility):
     """u(g) = 1 - exp(-g / R). A negative R seeks risk, with u(g) = exp(-g / R) - 1."""
 
     depends_on_wealth: ClassVar[bool] = False
 
-    risk_tolerance: float = field(converter=_NUMBER)
+    risk_tolerance: float = field(converter=lambda found: as_number(found, "risk_tolerance"))
 
     def __attrs_post_init__(self) -> None:
         if not self.risk_tolerance:
@@ -81,7 +78,7 @@ def exponential_equivalent(gamble: Gamble, tolerance: Value) -> Value:
 class LogUtility(Utility):
     """u(g) = ln(wealth + g). No path may lose all of the wealth."""
 
-    wealth: float = field(converter=_NUMBER)
+    wealth: float = field(converter=lambda found: as_number(found, "wealth"))
 
     def of(self, total: Value, sign: int = 1) -> Value:
         self.check(total, sign)
