@@ -1,0 +1,211 @@
+"""Writes the numbers at each spot of a diagram."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
+from math import log10
+
+from attrs import evolve
+
+from dtree.analysis.position import Position
+from dtree.drawing.measure import one_line
+from dtree.drawing.spots import Spot, hidden_paths, steps_to
+from dtree.model.formula import Amount, is_rest
+from dtree.model.nodes import Fork, Node
+from dtree.model.style import Style
+from dtree.model.uncertainty import with_ancestors
+from dtree.report import numbers
+from dtree.report.numbers import MINUS, Money
+
+_NOISE = 1e-14
+_MOST_EXTRA_DECIMALS = 6
+
+
+def population_of(style: Style) -> int | None:
+    """None unless probabilities are written as counts."""
+    if style.probabilities is None:
+        return style.population
+    return (style.population or 1000) if style.probabilities == "count" else None
+
+
+def write_words(spots: Sequence[Spot], style: Style) -> None:
+    names, labels = "names" not in style.hide, "labels" not in style.hide
+    for spot in spots:
+        if names and spot.kind != "terminal":
+            spot.name = spot.position.name
+        if labels and spot.parent:
+            spot.label = spot.position.label
+    for spot, count in hidden_paths(spots).items():
+        size = _marks(style)(f"{count:,}") if count < 10**12 else f"about 10^{round(log10(count))}"
+        spot.sequel = f"{size} path{'s' * (count > 1)} folded"
+
+
+def write_probabilities(spots: Sequence[Spot], style: Style, unknown: Collection[Node], solved: bool) -> None:
+    """`unknown` are the chance nodes that have no probabilities. Unless `solved`, no policy is followed."""
+    population, write = population_of(style), _probability_writer(style)
+    start = spots[0]
+    shares: dict[Spot, float | None] = {start: 1.0}
+    if population and "probabilities" not in style.hide:
+        start.probability = write(1.0)
+    for spot in spots:
+        share = shares[spot]
+        known = not unknown or spot.position.node not in unknown
+        for child in spot.children:
+            p = child.position.probability if known else None
+            if spot.kind == "decision":
+                shares[child] = share
+                continue
+            shares[child] = None if share is None or p is None else share * p
+            if (
+                shown := shares[child] if population else p
+            ) is not None and "probabilities" not in style.hide:
+                formula = _probability_formula(child.position) if style.formulas and not population else ""
+                child.probability = formula or write(shown)
+    if "path_probabilities" in style.hide or not start.children:
+        return
+    if any(spot.kind == "decision" and spot.children for spot in spots):
+        reached = _policy_shares(spots) if solved else {}
+        shares = {spot: share for spot, share in reached.items() if shares[spot] is not None}
+    ends = [(spot, write(share)) for spot, share in shares.items() if share is not None and not spot.children]
+    for (spot, _), text in zip(ends, _padded([text for _, text in ends], style)):
+        spot.path_probability = text
+
+
+def _policy_shares(spots: Sequence[Spot]) -> dict[Spot, float]:
+    """The chance of each spot that the policy reaches from the first spot. Ties share equally."""
+    shares = {spots[0]: 1.0}
+    for spot in spots:
+        if spot in shares:
+            kept = [child for child in spot.children if not child.position.clipped]
+            for child in kept:
+                p = 1 / len(kept) if spot.kind == "decision" else child.position.probability
+                if p is not None:
+                    shares[child] = shares[spot] * p
+    return shares
+
+
+def _marks(style: Style) -> Callable[[str], str]:
+    return numbers.with_decimal_comma if style.decimal_comma else str
+
+
+def _probability_writer(style: Style) -> Callable[[float], str]:
+    population, marks = population_of(style), _marks(style)
+    writers = {"percent": numbers.format_percentage, "fraction": numbers.format_fraction}
+    write = writers.get(style.probabilities or "", numbers.format_probability)
+    if population:
+        return cache(lambda p: marks(numbers.format_count(p * population)))
+    return cache(lambda p: marks(write(p, style.probability_decimals)))
+
+
+def _padded(column: list[str], style: Style) -> list[str]:
+    """Equal decimals, so that the points line up. Zeros are not added to what was rounded to fewer."""
+    if style.probabilities == "fraction":
+        return column
+    point, sign = "," if style.decimal_comma else ".", "%" * (style.probabilities == "percent")
+    parts = {text: text.removesuffix("%").partition(point) for text in column if "e" not in text}
+    most = 2 if population_of(style) else style.probability_decimals - 2 * len(sign)
+    decimals = min(most, max((len(fraction) for _, _, fraction in parts.values()), default=0))
+    if decimals <= 0:
+        return column
+    padded = {text: f"{whole}{point}{rest:0<{decimals}}{sign}" for text, (whole, _, rest) in parts.items()}
+    return [padded.get(text, text) for text in column]
+
+
+def _probability_formula(position: Position) -> str:
+    """The probability as it was stated. A posterior has no formula."""
+    node = position.parent and position.parent.node
+    if not isinstance(node, Fork) or position.parent is None:
+        return ""
+    stated: Sequence[Amount | None] = node.probabilities or ()
+    index = position.index
+    if uncertainty := node.uncertainty:
+        earlier = ((step.parent and step.parent.node, step.label) for step in steps_to(position.parent))
+        seen = {
+            fork.uncertainty: label for fork, label in earlier if isinstance(fork, Fork) and fork.uncertainty
+        }
+        if uncertainty in with_ancestors(list(seen)) or not seen.keys() >= set(uncertainty.given):
+            return ""
+        stated = uncertainty.rows[tuple(seen[parent] for parent in uncertainty.given)]
+        index = uncertainty.outcomes.index(position.label)
+    if not is_rest(stated[index]):
+        return _typeset(stated[index])
+    others = [_typeset(other) for other in stated if not is_rest(other)]
+    if len(stated) == 2 and others and others[0].isidentifier():
+        return f"1 {MINUS} {others[0]}"
+    return "rest" if any(others) else ""
+
+
+def _typeset(amount: Amount | None) -> str:
+    return one_line(amount).replace("-", MINUS) if isinstance(amount, str) else ""
+
+
+def money_for(amounts: Iterable[float], unit: str, style: Style) -> Money:
+    """A long unit is left off, for the diagram to state once."""
+    money = Money.faithful(amounts, one_line(unit), style.scale).bare
+    if style.scale != "ones" and money.unit[-1:].isalpha():
+        money = evolve(money, unit="")
+    if style.decimals is not None:
+        money = evolve(money, decimals=style.decimals, digits=0)
+    return evolve(money, currency_after=style.currency == "after", decimal_comma=style.decimal_comma)
+
+
+def write_amounts(spots: Sequence[Spot], style: Style, unit: str, solved: bool) -> None:
+    ends = [spot for spot in spots if spot.kind == "terminal" and "totals" not in style.hide]
+    paying = [spot for spot in spots[1:] if spot.position.payoff] if "cash_flows" not in style.hide else []
+    # Where each cash flow is the total at the end of its own branch, it would only be said twice.
+    if ends and all(
+        spot.kind == "terminal" and spot.position.payoff == spot.position.total for spot in paying
+    ):
+        paying = []
+    totals = _without_noise({spot: spot.position.total for spot in ends}, spots)
+    write = cache(money_for([*totals.values(), *(spot.position.payoff for spot in paying)], unit, style))
+    for spot, total in totals.items():
+        spot.total = write(total)
+    for spot in paying:
+        spot.cash_flow = "+" * (spot.position.payoff > 0) + write(spot.position.payoff)
+    if style.formulas and "cash_flows" not in style.hide:
+        for spot in spots:
+            for child in spot.children:
+                payoffs = getattr(spot.position.node, "payoffs", ())
+                child.cash_flow = _typeset(payoffs[child.position.index]) or child.cash_flow
+    if solved and "values" not in style.hide:
+        _write_values(spots, style, unit)
+
+
+def _write_values(spots: Sequence[Spot], style: Style, unit: str) -> None:
+    key = "value_ahead" if style.values == "ahead" else "value"
+    found = ((spot, getattr(spot.position, key)) for spot in spots if spot.kind != "terminal")
+    values = _without_noise({spot: value for spot, value in found if value is not None}, spots)
+    money = money_for(values.values(), unit, style)
+    if style.decimals is None:
+        # A clipped branch must not look as good as the one that beat it.
+        rivals = [
+            (values[spot], values[child])
+            for spot in values
+            for child in spot.children
+            if child.position.clipped and child in values and key == "value"
+        ]
+        for _ in range(_MOST_EXTRA_DECIMALS):
+            if rivals := [pair for pair in rivals if money(pair[0]) == money(pair[1])]:
+                money = evolve(money, decimals=money.decimals + 1)
+    write = cache(money)
+    for spot, value in values.items():
+        spot.value = write(value)
+
+
+def _without_noise(amounts: dict[Spot, float], spots: Sequence[Spot]) -> dict[Spot, float]:
+    """Zero for 0.1 + 0.2 - 0.3: what is left over from far larger cash flows on the spot's own paths."""
+    if all(abs(amount) > 1e-4 for amount in amounts.values() if amount):
+        return amounts
+    sizes = {spots[0]: sum(abs(step.payoff) for step in steps_to(spots[0].position))}
+    for spot in spots:
+        for child in spot.children:
+            sizes[child] = sizes[spot] + abs(child.position.payoff)
+    for spot in reversed(spots):
+        below = [(c.position, sizes[c]) for c in spot.children]
+        if spot.folded:
+            below = [
+                (c, sizes[spot] + abs(c.payoff) + abs(c.value_ahead or 0)) for c in spot.position.children
+            ]
+        weighted = (size * (c.probability or 1) for c, size in below if not c.clipped)
+        sizes[spot] = max(sizes[spot], max(weighted, default=0))
+    return {spot: amount if abs(amount) > _NOISE * sizes[spot] else 0.0 for spot, amount in amounts.items()}

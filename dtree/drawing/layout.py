@@ -1,0 +1,227 @@
+"""Places a sketch's spots, in linear time. It yields coordinates and draws nothing.
+
+Every subtree gets a horizontal band of its own, tall enough for the text on the branch that leads to it, and
+every column is wide enough for the text that ends in it. So no text can meet other text, or a line.
+
+        label            name
+      /----------------------[]
+     /  0.25  +$40    (value)
+    ()
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from attrs import define, frozen
+
+from dtree.drawing.measure import headroom, text_width, wrap
+from dtree.drawing.sketch import Sketch
+from dtree.drawing.spots import Spot
+
+LABEL_SIZE = 11.0
+LEADING = 1.2
+RADIUS = 7.0
+"""Of a node."""
+RISE, DROP = 4.5, 12.0
+"""From a branch to the baselines of the text above and below it."""
+BOX_PADDING, BOX_TOP, BOX_HEIGHT = 3.5, 3.5, 14.0
+SPACE = 7.0
+"""Between two texts on one line."""
+NODE_GAP = RADIUS + 3
+"""From the centre of a node to the end of its name and its value."""
+FOLD_WIDTH = RADIUS + 19
+
+
+@define(eq=False)
+class Place:
+    column: int
+    label: Sequence[str] = ()
+    name: Sequence[str] = ()
+    above: float = 0.0
+    """How far the subtree's band reaches above the spot's branch."""
+    below: float = 0.0
+    y: float = 0.0
+
+
+@define(eq=False)
+class Column:
+    """Nodes stand at `x`. Their branches fan out for the length `fan`, and text starts `indent` later."""
+
+    x: float = 0.0
+    fan: float = 22.0
+    indent: float = 4.0
+    probability_width: float = 0.0
+    heading: Sequence[str] = ()
+
+
+@frozen(eq=False, repr=False)
+class Layout:
+    """Coordinates count from the top left of the tree itself, without headings or title."""
+
+    sketch: Sketch
+    places: dict[Spot, Place]
+    columns: list[Column]
+    """The last one holds the terminals."""
+    totals_end: float
+    width: float
+    height: float
+
+    @property
+    def number_size(self) -> float:
+        return number_size(self.sketch)
+
+
+def number_size(sketch: Sketch) -> float:
+    return LABEL_SIZE if sketch.style.compact else 10.0
+
+
+def lay_out(sketch: Sketch) -> Layout:
+    spots, size = sketch.spots, number_size(sketch)
+    stages = _stages(spots) if sketch.style.names == "auto" else None
+    forks = [spot for spot in spots if spot.kind != "terminal"]
+    at = {spot: stages[spot] if stages else spot.depth for spot in forks}
+    columns = [Column() for _ in range(max(at.values(), default=-1) + 2)]
+    places = {}
+    longest = sketch.style.wrap * LABEL_SIZE / 2
+    for spot in spots:
+        place = places[spot] = Place(at.get(spot, len(columns) - 1), wrap(spot.label, longest, LABEL_SIZE))
+        if stages and spot.kind != "terminal":
+            columns[place.column].heading = wrap(spot.name, longest, size, True)
+        elif spot.name:
+            place.name = wrap(spot.name, 0.7 * longest, size, True)
+    _stack(sketch, places, columns)
+    _spread(sketch, places, columns)
+    right = columns[-1].x + RADIUS
+    ends = []
+    for heading, key in zip(sketch.headings, ("total", "path_probability")):
+        if texts := {getattr(spot, key) for spot in spots} - {""}:
+            widest = max(text_width(text, LABEL_SIZE, True) for text in texts)
+            right += 1.5 * SPACE + max(widest, text_width(heading, size, True))
+        ends.append(right)
+    root = places[spots[0]]
+    return Layout(sketch, places, columns, ends[0], right, root.above + root.below)
+
+
+def _stages(spots: Sequence[Spot]) -> dict[Spot, int] | None:
+    """Columns in which all nodes have one name, which can then head the column. None if there are none such.
+
+    Nodes of one name line up even where paths skip a stage, as "no test" skips the result.
+    """
+    forks = [spot for spot in spots if spot.kind != "terminal"]
+    names = {spot: (spot.kind, spot.position.name) for spot in forks}
+    earlier: dict[tuple[str, str], set[tuple[str, str]]] = {name: set() for name in names.values()}
+    for spot in forks[1:]:
+        earlier[names[spot]].add(names[spot.parent or spot])
+    ranks: dict[tuple[str, str], int] = {}
+    try:
+        for name in TopologicalSorter(earlier).static_order():
+            ranks[name] = max((ranks[other] + 1 for other in earlier[name]), default=0)
+    except CycleError:
+        ranks = {}
+    deepest = max((spot.depth for spot in forks), default=0)
+    if ranks and len(set(ranks.values())) == len(ranks) <= deepest + 2:
+        return {spot: ranks[name] for spot, name in names.items()}
+    if len({(spot.depth, name) for spot, name in names.items()}) == deepest + 1:
+        return {spot: spot.depth for spot in forks}
+    return None
+
+
+def block_height(lines: Sequence[str], size: float) -> float:
+    return sum(size * LEADING + 2 * headroom(line, size) for line in lines)
+
+
+def own_band(spot: Spot, place: Place, compact: bool) -> tuple[float, float]:
+    """The room above and below a branch that its own text and node need."""
+    text = max(block_height(place.label, LABEL_SIZE), block_height(place.name, LABEL_SIZE))
+    numbers = bool(spot.probability or spot.cash_flow)
+    if compact:
+        text = max(text, numbers * LABEL_SIZE * LEADING)
+    node = RADIUS + 1 if spot.kind != "terminal" else 3.0 if compact and text else RADIUS
+    below = BOX_TOP + BOX_HEIGHT if spot.value else DROP + 3 if numbers and not compact else node
+    return max(text + RISE - 3, RADIUS + 1), below
+
+
+def gap_between(upper: Spot, lower: Spot, compact: bool) -> float:
+    """Wider between subtrees than between terminals, so that groups stand out."""
+    return (1.0 if compact else 5.0) + (3.0 if upper.children or lower.children else 0.0)
+
+
+def _stack(sketch: Sketch, places: dict[Spot, Place], columns: list[Column]) -> None:
+    """Set each `y`: first from the parent, going up the tree, and then from the top."""
+    compact = sketch.style.compact
+    for spot in reversed(sketch.spots):
+        place = places[spot]
+        place.above, place.below = own_band(spot, place, compact)
+        if not spot.children:
+            continue
+        rows = [places[child] for child in spot.children]
+        for index in range(1, len(rows)):
+            gap = gap_between(spot.children[index - 1], spot.children[index], compact)
+            rows[index].y = rows[index - 1].y + rows[index - 1].below + gap + rows[index].above
+        span = rows[-1].y
+        # A branch that is nearly level looks like a slip, so the node moves in line with it.
+        nearest = min((row.y for row in rows), key=lambda y: abs(y - span / 2))
+        centre = nearest if abs(nearest - span / 2) <= span / 5 and len(rows) % 2 else span / 2
+        centre = nearest if abs(nearest - centre) < 8 and len(rows) > 2 else centre
+        for row in rows:
+            row.y -= centre
+        place.above = max(place.above, centre + rows[0].above)
+        place.below = max(place.below, rows[-1].y + rows[-1].below)
+        column = columns[place.column]
+        column.fan = max(column.fan, min(14 + span / 9, 36.0 if compact else 64.0))
+    places[sketch.spots[0]].y = places[sketch.spots[0]].above
+    for spot in sketch.spots:
+        for child in spot.children:
+            places[child].y += places[spot].y
+
+
+def lines_width(lines: Sequence[str], size: float, bold: bool = False) -> float:
+    return max([text_width(line, size, bold) for line in lines]) if lines else 0.0
+
+
+def _spread(sketch: Sketch, places: dict[Spot, Place], columns: list[Column]) -> None:
+    """Set each column's `x`, as far left as the text that ends there allows."""
+    size, compact, last = number_size(sketch), sketch.style.compact, len(columns) - 1
+    parents = [spot for spot in sketch.spots if spot.children]
+    for spot in parents:
+        column = columns[places[spot].column]
+        if spot.kind == "decision":
+            column.indent = 17.0 if any(child.clipped for child in spot.children) else column.indent
+        else:
+            widest = max([text_width(child.probability, size) for child in spot.children])
+            column.probability_width = max(column.probability_width, widest)
+
+    def length(spot: Spot, column: Column) -> float:
+        """From where the branch's text starts to the centre of its node."""
+        place = places[spot]
+        top, bottom = lines_width(place.label, LABEL_SIZE), text_width(spot.probability, size)
+        if spot.cash_flow:
+            start = 0 if not bottom else SPACE + (bottom if compact else column.probability_width)
+            bottom = start + text_width(spot.cash_flow, size)
+        if compact:
+            top, bottom = top + bottom + (SPACE if top and bottom else 0), 0.0
+        if place.name:
+            top += 2 * SPACE * bool(top) + lines_width(place.name, size, True)
+        if spot.value:
+            bottom += SPACE * bool(bottom) + text_width(spot.value, size, True) + 2 * BOX_PADDING
+        return max(top, bottom, 14.0) + NODE_GAP + (2 if compact or not spot.parent else 12)
+
+    needs: list[dict[int, float]] = [defaultdict(float) for _ in columns]
+    for spot in parents:
+        origin = places[spot].column
+        column = columns[origin]
+        for child in spot.children:
+            need = needs[places[child].column]
+            need[origin] = max(need[origin], column.fan + column.indent + length(child, column))
+    for spot in sketch.spots:
+        if spot.sequel:
+            origin = places[spot].column
+            needs[last][origin] = max(needs[last][origin], FOLD_WIDTH + text_width(spot.sequel, size))
+    columns[0].x = length(sketch.spots[0], columns[0]) - 2
+    for index in range(1, len(columns)):
+        before = columns[index - 1]
+        heading = before.x + lines_width(before.heading, size, True) + 3 * SPACE
+        columns[index].x = max(
+            [heading, *(columns[origin].x + need for origin, need in needs[index].items())]
+        )

@@ -1,0 +1,176 @@
+"""Everything that a diagram says, before any of it is placed."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from attrs import evolve, frozen
+
+from dtree.analysis.outline import choice_in_words, label_of, policy_in_words
+from dtree.analysis.position import Position
+from dtree.analysis.solution import Solution, solve
+from dtree.drawing.captions import money_for, population_of, write_amounts, write_probabilities, write_words
+from dtree.drawing.measure import one_line
+from dtree.drawing.spots import Spot, mark_policy, steps_to, survey, survey_shared
+from dtree.drawing.theme import Theme, as_theme
+from dtree.errors import located, shorten
+from dtree.model.model import Model, Problem, as_model, with_tree
+from dtree.model.nodes import Branch, Chance, Decision, Fork, Node, rebuild
+from dtree.model.style import Style, as_style
+from dtree.model.traversal import bulk_allocation
+
+
+@frozen(eq=False, repr=False)
+class Sketch:
+    spots: Sequence[Spot]
+    """Parents first."""
+    style: Style
+    theme: Theme
+    judged: bool
+    """Whether there is a policy to set in bold."""
+    sign: int
+    title: str
+    summary: str
+    notes: Sequence[str]
+    headings: tuple[str, str]
+    """Of the totals, and of the path probabilities."""
+    measure: str
+    description: str
+
+
+def sketch(subject: Solution | Problem, options: Mapping[str, Any]) -> Sketch:
+    """The options are laid over the model's own."""
+    model = subject.model if isinstance(subject, Solution) else as_model(subject)
+    with located("diagram", file=model.file):
+        as_style(model.diagram)
+    style = as_style({**model.diagram, **options})
+    with located("theme"):
+        theme = as_theme(style.theme)
+    with located(file=model.file), bulk_allocation():
+        solved = style.show != "unsolved" and bool(style.show or not any(map(_lacks_odds, model.forks)))
+        unknown: set[Node] = set()
+        if solved:
+            solution = subject if isinstance(subject, Solution) else solve(model)
+        else:
+            solution = solve(_with_stand_in_odds(evolve(model, utility=None), unknown))
+        spots = (survey_shared if style.engine == "graphviz" else survey)(solution.root, style)
+        if style.engine == "graphviz" and _recombines(spots):
+            style = evolve(style, values="ahead", hide=style.hide | {"totals", "path_probabilities"})
+            style = evolve(style, probabilities="decimal") if population_of(style) else style
+        deciding = any(isinstance(node, Decision) for node in model.forks)
+        priced = deciding or not model.forks or any(any(node.payoffs) for node in model.forks)
+        if solved:
+            mark_policy(spots, style)
+        write_words(spots, style)
+        write_probabilities(spots, style, unknown, solved)
+        if priced:
+            write_amounts(spots, style, model.unit, solved)
+        return Sketch(
+            spots,
+            style,
+            theme,
+            solved and deciding and "policy" not in style.hide,
+            model.sign,
+            model.title if style.title is None else style.title,
+            _summary(solution, spots[0], style) if style.subtitle is None else style.subtitle,
+            _notes(solution, spots, style),
+            _headings(model, style, priced),
+            solution.measure,
+            _description(solution, spots, solved and priced),
+        )
+
+
+def trail(steps: Sequence[Position]) -> str:
+    """A path in words, with the middle of a long one left out."""
+    kept = steps if len(steps) < 8 else [*steps[:2], None, *steps[-4:]]
+    return " › ".join("…" if step is None else shorten(label_of(step), 40) for step in kept)
+
+
+def _lacks_odds(node: Fork) -> bool:
+    return not node.ready and node.probabilities is not None and all(p is None for p in node.probabilities)
+
+
+def _with_stand_in_odds(model: Model, unknown: set[Node]) -> Model:
+    """Lets a tree with no probabilities be walked. The stand-ins go in `unknown`, and are never shown."""
+    if not any(map(_lacks_odds, model.forks)):
+        return model
+    made: dict[Fork | None, Fork | None] = {None: None}
+    for node in model.forks:
+        children = [made[child] for child in node.children]
+        copy = rebuild(node, node.payoffs, children)
+        if _lacks_odds(node):
+            copy = Chance(
+                node.name, [Branch(b.label, b.then, p="rest", payoff=b.payoff) for b in copy.branches]
+            )
+            unknown.add(copy)
+        made[node] = copy
+    return with_tree(model, copy)
+
+
+def _recombines(spots: Sequence[Spot]) -> bool:
+    situations = [spot.position.situation for spot in spots if spot.kind != "terminal"]
+    return len(set(situations)) < len(situations)
+
+
+def _summary(solution: Solution, start: Spot, style: Style) -> str:
+    if not start.value or "summary" in style.hide:
+        return ""
+    value = f"{solution.measure.capitalize()}: {start.value}"
+    if not start.position.best or "policy" in style.hide:
+        return value
+    return f"Best choice: {shorten(choice_in_words(start.position), 120)} · {value}"
+
+
+def _notes(solution: Solution, spots: Sequence[Spot], style: Style) -> list[str]:
+    """What a reader needs in order not to misread the numbers."""
+    model, notes = solution.model, []
+    if steps := steps_to(spots[0].position):
+        notes.append(f"After {trail(steps)}.")
+        if any(spot.path_probability for spot in spots):
+            notes.append("Path probabilities count from there.")
+    valued = any(spot.value for spot in spots)
+    if (
+        model.unit
+        and not money_for([], model.unit, style).unit
+        and any(s.total or s.cash_flow or s.value for s in spots)
+    ):
+        notes.append(f"Amounts in {one_line(model.unit).rstrip('.')}.")
+    if valued and (model.utility or solution.held_at_base):
+        notes.append(f"Each node shows its {solution.measure}.")
+    elif solution.held_at_base:
+        notes.append("Uncertain inputs are at their base values.")
+    if valued and style.values == "ahead":
+        notes.append("Values count from the node on.")
+    if any(spot.path_probability for spot in spots) and any(map(_is_tied, spots)):
+        notes.append("Tied choices share the path probability equally.")
+    return notes
+
+
+def _is_tied(spot: Spot) -> bool:
+    if spot.kind != "decision" or not spot.position.on_policy:
+        return False
+    return sum(not child.position.clipped for child in spot.children) > 1
+
+
+def _headings(model: Model, style: Style, priced: bool) -> tuple[str, str]:
+    chance = "Count" if population_of(style) else "P(path)" if priced else "Joint"
+    own = ["Payoff" if model.goal == "max" else "Cost", chance]
+    first = 0 if priced or len(style.headings) == 2 else 1
+    own[first : first + len(style.headings)] = style.headings
+    return own[0], own[1]
+
+
+def _description(solution: Solution, spots: Sequence[Spot], solved: bool) -> str:
+    kinds = [spot.kind for spot in spots]
+    counts = ((kinds.count(kind), kind) for kind in ("decision", "chance", "terminal"))
+    parts = [f"{count:,} {kind} node{'s' * (count > 1)}" for count, kind in counts if count]
+    sentences = [f"A tree, read from left to right, with {', '.join(parts)}."]
+    start = spots[0]
+    if start.children:
+        labels = (shorten(child.position.label) for child in islice(start.children, 12))
+        sentences.append(f"It starts at {shorten(start.position.name) or 'the root'}: {', '.join(labels)}.")
+    if solved and start.position.parent is None:
+        sentences += policy_in_words(solution, 8)
+    if start.value:
+        sentences.append(f"{solution.measure.capitalize()}: {start.value}.")
+    return one_line(" ".join(sentences))

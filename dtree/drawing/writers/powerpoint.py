@@ -1,0 +1,110 @@
+"""Scenes as PowerPoint slides of native shapes, which stay editable."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from pptx import Presentation
+from pptx.dml.color import RGBColor
+from pptx.enum.shapes import MSO_CONNECTOR, MSO_SHAPE
+from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
+from pptx.util import Pt
+
+from dtree.drawing.measure import reads_leftwards, text_width
+from dtree.drawing.scene import BOX_RADIUS, Line, Scene, Shape, Text
+
+FONT = "Arial"
+_FORMS = {
+    "square": MSO_SHAPE.RECTANGLE,
+    "circle": MSO_SHAPE.OVAL,
+    "triangle": MSO_SHAPE.ISOSCELES_TRIANGLE,
+    "box": MSO_SHAPE.ROUNDED_RECTANGLE,
+}
+_ANCHORS = {"start": (PP_ALIGN.LEFT, 0.0), "middle": (PP_ALIGN.CENTER, 0.5), "end": (PP_ALIGN.RIGHT, 1.0)}
+_BLANK_LAYOUT = 6
+
+
+def to_pptx(scenes: Sequence[Scene]) -> bytes:
+    """One slide to a scene. All have the size of the first."""
+    deck = Presentation()
+    deck.slide_width, deck.slide_height = Pt(scenes[0].width), Pt(scenes[0].height)
+    about = deck.core_properties
+    about.title, about.comments, about.author, about.last_modified_by = scenes[0].title[:255], "", "", ""
+    for scene in scenes:
+        add_scene(deck.slides.add_slide(deck.slide_layouts[_BLANK_LAYOUT]), scene)
+    file = io.BytesIO()
+    deck.save(file)
+    return file.getvalue()
+
+
+def add_scene(slide: Any, scene: Scene) -> None:
+    """Give a python-pptx slide the scene's background and its items, each named for its role."""
+    _fill(slide.background.fill, scene.background)
+    shapes = slide.shapes
+    # Otherwise each new shape searches all the others for a free id.
+    shapes.turbo_add_enabled = True
+    for item in scene.items:
+        if isinstance(item, Text):
+            added = _add_text(shapes, item)
+        else:
+            added = _add_line(shapes, item) if isinstance(item, Line) else _add_shape(shapes, item)
+            # The default style would add a shadow.
+            added.element.remove(added.element.xpath("p:style")[0])
+        added.name = f"{item.role} {added.shape_id}"
+    shapes.turbo_add_enabled = False
+
+
+def _fill(fill: Any, colour: str | None) -> None:
+    if colour is None:
+        fill.background()
+    else:
+        fill.solid()
+        fill.fore_color.rgb = RGBColor(*bytes.fromhex(colour[1:]))
+
+
+def _add_text(shapes: Any, text: Text) -> Any:
+    alignment, share = _ANCHORS[text.anchor]
+    width = text_width(text.text, text.size, text.bold) + 1
+    box = shapes.add_textbox(
+        *map(Pt, (text.x - share * width, text.y - 0.96 * text.size, width, 1.2 * text.size))
+    )
+    frame = box.text_frame
+    frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
+    frame.word_wrap, frame.auto_size, frame.vertical_anchor = False, MSO_AUTO_SIZE.NONE, MSO_ANCHOR.MIDDLE
+    paragraph = frame.paragraphs[0]
+    paragraph.alignment = alignment
+    if reads_leftwards(text.text):
+        box.element.xpath(".//a:pPr")[0].set("rtl", "1")
+    run = paragraph.add_run()
+    run.text = text.text
+    run.font.name, run.font.size, run.font.bold = FONT, Pt(max(1, round(text.size, 1))), text.bold
+    _fill(run.font.fill, text.colour)
+    return box
+
+
+def _add_line(shapes: Any, line: Line) -> Any:
+    first, *rest = [(Pt(x), Pt(y)) for x, y in line.points]
+    if all(y == first[1] for _, y in rest) or len(rest) == 1:
+        added = shapes.add_connector(MSO_CONNECTOR.STRAIGHT, *first, *rest[-1])
+    else:
+        added = shapes.build_freeform(*first).add_line_segments(rest, close=False).convert_to_shape()
+        _fill(added.fill, None)
+    _fill(added.line.fill, line.colour)
+    added.line.width = Pt(line.thickness)
+    return added
+
+
+def _add_shape(shapes: Any, shape: Shape) -> Any:
+    turned = shape.form == "triangle"
+    width, height = (shape.height, shape.width) if turned else (shape.width, shape.height)
+    added = shapes.add_shape(
+        _FORMS[shape.form], *map(Pt, (shape.x - width / 2, shape.y - height / 2, width, height))
+    )
+    if turned:
+        added.rotation = -90
+    elif shape.form == "box":
+        added.adjustments[0] = BOX_RADIUS
+    _fill(added.fill, shape.fill)
+    _fill(added.line.fill, shape.outline)
+    added.line.width = Pt(shape.thickness)
+    return added

@@ -1,0 +1,102 @@
+"""Scenes as PDF and PNG, set by Typst. PDF text is real text, and its fonts are embedded."""
+
+import json
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import typst
+
+from dtree.drawing.measure import FAMILY, FONTS, foreign_characters, reads_leftwards
+from dtree.drawing.scene import Item, Line, Scene, Text
+from dtree.errors import FileError, LimitError
+
+MAX_PIXELS = 100_000_000
+
+_FALLBACK_FONTS = (
+    "Noto Sans", "Noto Sans Arabic", "Noto Sans Devanagari", "Noto Sans Thai", "Noto Sans CJK SC", "Arial",
+    "Segoe UI", "Nirmala UI", "Microsoft YaHei", "PingFang SC", "DejaVu Sans",
+)  # fmt: skip
+
+
+def to_pdf(scenes: Sequence[Scene]) -> bytes:
+    """One page to a scene."""
+    return _compile(scenes, _needs_system_fonts(scenes), format="pdf")
+
+
+def to_png(scene: Scene, dpi: int = 192) -> bytes:
+    width, height = (round(length * dpi / 72) for length in (scene.width, scene.height))
+    if width * height > MAX_PIXELS:
+        cause = f"the PNG would be {width:,} by {height:,} pixels, and the limit is {MAX_PIXELS:,} in all"
+        raise LimitError(cause, "Save it as SVG or PDF, lower dpi, or fold it with depth, fold or subtree.")
+    return _compile([scene], _needs_system_fonts([scene]), format="png", ppi=dpi)
+
+
+@cache
+def _fonts(system: bool) -> typst.Fonts:
+    return typst.Fonts(include_system_fonts=system, include_embedded_fonts=system, font_paths=[str(FONTS)])
+
+
+def _needs_system_fonts(scenes: Sequence[Scene]) -> bool:
+    """Refuses a character that no font has. Typst would draw an empty box."""
+    foreign = foreign_characters("".join({text.text for scene in scenes for text in scene.texts}))
+    suspects = [character for character in foreign if unicodedata.category(character) != "Cf"]
+    if suspects and not _can_set(suspects):
+        while len(suspects) > 1:
+            half = len(suspects) // 2
+            suspects = suspects[half:] if _can_set(suspects[:half]) else suspects[:half]
+        cause = f'no installed font has the character "{suspects[0]}" (U+{ord(suspects[0]):04X})'
+        raise FileError(cause, "Install a font that has it, or save the diagram as SVG.")
+    return bool(foreign)
+
+
+def _can_set(characters: list[str]) -> bool:
+    """PDF/A forbids the empty box, so Typst refuses to write one there."""
+    source = b"#set document(date: datetime(year: 2000, month: 1, day: 1))\n#sys.inputs.text"
+    try:
+        typst.compile(
+            source, font_paths=_fonts(True), sys_inputs={"text": " ".join(characters)}, pdf_standards="a-2b"
+        )
+    except typst.TypstError as error:
+        return "could not be displayed" not in str(error)
+    return True
+
+
+def _compile(scenes: Sequence[Scene], system_fonts: bool, **output: Any) -> bytes:
+    colours: dict[str | None, int | None] = defaultdict(count().__next__, {None: None})
+    pages = [
+        {
+            "width": scene.width,
+            "height": scene.height,
+            "background": scene.background,
+            "items": [_record(item, colours) for item in scene.items],
+        }
+        for scene in scenes
+    ]
+    data = {
+        "title": scenes[0].title,
+        "description": scenes[0].description,
+        "fonts": [FAMILY, *_FALLBACK_FONTS] if system_fonts else [FAMILY],
+        "colours": list(colours)[1:],
+        "scenes": pages,
+    }
+    template = Path(__file__).with_name("scene.typ").read_bytes()
+    inputs = {"scenes": json.dumps(data)}
+    result: bytes = typst.compile(template, font_paths=_fonts(system_fonts), sys_inputs=inputs, **output)
+    return result
+
+
+def _record(item: Item, colours: dict[str | None, int | None]) -> tuple[object, ...]:
+    if isinstance(item, Text):
+        return "text", *item[:4], colours[item.colour], item.bold, item.anchor, reads_leftwards(item.text)
+    if isinstance(item, Line):
+        return "line", item.points, colours[item.colour], item.thickness
+    paint = colours[item.fill], colours[item.outline], item.thickness
+    if item.form == "triangle":
+        return item.form, item.triangle, *paint
+    corner = item.x - item.width / 2, item.y - item.height / 2
+    return item.form, *corner, item.width, item.height, item.radius, *paint
