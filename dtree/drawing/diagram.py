@@ -13,17 +13,25 @@ from attrs import frozen
 from dtree.analysis.solution import Solution
 from dtree.drawing.frame import framed, in_a_row
 from dtree.drawing.layout import lay_out
+from dtree.drawing.pages import on_page, paginate
 from dtree.drawing.paint import paint
 from dtree.drawing.scene import Scene
 from dtree.drawing.sketch import Sketch, sketch
 from dtree.drawing.theme import PRINT
 from dtree.drawing.writers.svg import to_svg
+from dtree.errors import FileError, ModelError, located, quote, suggest
 from dtree.model.model import Problem
 from dtree.model.nodes import Displayed
+from dtree.model.style import Style
 from dtree.model.traversal import bulk_allocation
 from dtree.output import FilePath, format_of, write_file
 
 FORMATS = (".svg", ".pdf", ".png", ".pptx", ".tex", ".dot")
+LONGEST_PDF_PAGE = 14_400
+"""In points. PDF readers cut off a longer page, so a larger tree goes on A4 pages."""
+
+_GRAPHVIZ_ALONE = "the graphviz engine draws one tree on one page, as .svg, .pdf, .png or .dot"
+_OWN_ENGINE = "Leave out the engine option."
 
 
 @frozen(eq=False, repr=False)
@@ -37,24 +45,78 @@ class Diagram(Displayed):
         """The whole picture."""
         if isinstance(self.source, Scene):
             return self.source
+        if self._style.engine == "graphviz":
+            raise FileError(_GRAPHVIZ_ALONE, _OWN_ENGINE)
         with bulk_allocation():
             return framed(paint(lay_out(self.source)), self.source)
 
+    @cached_property
+    def pages(self) -> list[Scene]:
+        """The picture split over pages if the `page` option asks for that, and otherwise whole."""
+        return self._split(self._style.page) if self._style.page else [self.scene]
+
     def render(self, suffix: str) -> bytes:
         """The content of a file with this extension, such as ".svg"."""
+        if suffix not in FORMATS:
+            raise FileError(f"there is no format {quote(suffix)}", suggest(str(suffix), FORMATS))
+        if suffix == ".dot" or self._style.engine == "graphviz":
+            return self._through_graphviz(suffix)
+        # Each writer is imported when it is needed, because some bring a large library.
         if suffix == ".svg":
-            return to_svg(self.scene).encode()
+            return to_svg(self._only_page()).encode()
+        if suffix == ".tex":
+            from dtree.drawing.writers.tikz import to_tikz
+
+            return to_tikz(self.pages).encode()
         if suffix == ".pptx":
             from dtree.drawing.writers.powerpoint import to_pptx
 
-            return to_pptx([self.scene])
+            return to_pptx(self._split(self._style.page or "slide"))
         from dtree.drawing.writers.typeset import to_pdf, to_png
 
-        return to_pdf([self.scene]) if suffix == ".pdf" else to_png(self.scene)
+        if suffix == ".png":
+            return to_png(self._only_page(), self._style.dpi)
+        readable = max(self.pages[0].width, self.pages[0].height) <= LONGEST_PDF_PAGE
+        return to_pdf(self.pages if readable else self._split("a4"))
 
     def save(self, path: FilePath) -> None:
         """Write .svg, .pdf, .png, .pptx, .tex (TikZ) or .dot, as the name ends."""
-        write_file(path, self.render(format_of(path, FORMATS)))
+        suffix = format_of(path, FORMATS)
+        with located(str(path)):
+            content = self.render(suffix)
+        write_file(path, content)
+
+    def __repr__(self) -> str:
+        return f"<Diagram {self.source.title!r}>" if self.source.title else "<Diagram>"
+
+    @property
+    def _style(self) -> Style:
+        return self.source.style if isinstance(self.source, Sketch) else Style()
+
+    def _split(self, page: str) -> list[Scene]:
+        with bulk_allocation():
+            return (
+                paginate(self.source, page)
+                if isinstance(self.source, Sketch)
+                else [on_page(self.source, page)]
+            )
+
+    def _only_page(self) -> Scene:
+        if len(self.pages) > 1:
+            cause = f"the diagram takes {len(self.pages):,} pages, and this format holds one"
+            raise FileError(cause, "Save it as .pdf, .pptx or .tex, or leave out the page option.")
+        return self.pages[0]
+
+    def _through_graphviz(self, suffix: str) -> bytes:
+        from dtree.drawing.dot import digraph, run_dot
+
+        if not isinstance(self.source, Sketch):
+            raise FileError("only a single tree can be written for Graphviz", "Save each diagram by itself.")
+        if suffix == ".dot":
+            return str(digraph(self.source).source).encode()
+        if suffix in (".pptx", ".tex") or self._style.page:
+            raise FileError(_GRAPHVIZ_ALONE, _OWN_ENGINE)
+        return run_dot(self.source, suffix)
 
 
 def draw(subject: Solution | Problem, /, **options: Any) -> Diagram:
@@ -68,6 +130,8 @@ def draw(subject: Solution | Problem, /, **options: Any) -> Diagram:
 def side_by_side(diagrams: Iterable[Diagram], title: str = "") -> Diagram:
     """Several diagrams in one row, each under its own title."""
     diagrams = list(diagrams)
+    if not diagrams or not all(isinstance(diagram, Diagram) for diagram in diagrams):
+        raise ModelError("expected one or more diagrams", "Make each with draw().")
     first = diagrams[0].source
     theme = first.theme if isinstance(first, Sketch) else PRINT
     return Diagram(in_a_row([diagram.scene for diagram in diagrams], title, theme))

@@ -5,6 +5,7 @@ from typing import Any
 from dtree.analysis.solution import Solution
 from dtree.drawing.diagram import Diagram, draw
 from dtree.drawing.sketch import Sketch
+from dtree.drawing.writers.svg import to_svg
 from dtree.errors import DtreeError
 from dtree.model.model import as_model
 from dtree.model.nodes import Fork, Node
@@ -24,7 +25,9 @@ def display(subject: Any) -> dict[str, str]:
         if isinstance(source, Sketch) and len(source.spots) > MOST_NODES_ASKED_FOR:
             advice = "is too large to show here. Save it, or fold it with depth, fold or subtree."
             return {"text/plain": f"A diagram of {len(source.spots):,} nodes {advice}"}
-        return {"image/svg+xml": diagram.render(".svg").decode(), "text/plain": repr(subject)[:500]}
+        whole = isinstance(source, Sketch) and source.style.page and source.style.engine != "graphviz"
+        picture = to_svg(diagram.scene) if whole else diagram.render(".svg").decode()
+        return {"image/svg+xml": picture, "text/plain": repr(subject)[:500]}
     except DtreeError as error:
         return {"text/plain": f"{repr(subject)[:500]}\nIt cannot be drawn: {error}"}
 

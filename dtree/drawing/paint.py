@@ -24,6 +24,7 @@ from dtree.drawing.layout import (
 )
 from dtree.drawing.measure import headroom, one_line, text_width
 from dtree.drawing.scene import Anchor, Item, Line, Role, Scene, Shape, Text
+from dtree.drawing.sketch import Sketch
 from dtree.drawing.spots import Spot
 from dtree.drawing.theme import Theme
 
@@ -43,25 +44,31 @@ class Look:
     box: str
     outline: str
     fills: dict[str, str]
-    names: dict[str, str]
+    washes: dict[str, str]
+    """Fills pale enough to write on."""
     bold: bool = False
 
 
 def looks_of(theme: Theme) -> dict[Emphasis, Look]:
     tint, muted = theme.tint, theme.muted
     fills = {"decision": theme.decision, "chance": theme.chance, "terminal": theme.terminal}
-    names = {"decision": theme.ink, "chance": theme.ink}
     inks = theme.ink, theme.probability, theme.loss
     pale, grey = {kind: tint(fill, 0.36) for kind, fill in fills.items()}, tint(theme.faint, 0.5)
     return {
-        "plain": Look(tint(theme.ink, 0.72), 1.1, *inks, theme.ink, grey, theme.ink, fills, names),
+        "plain": Look(tint(theme.ink, 0.72), 1.1, *inks, theme.ink, grey, theme.ink, fills, pale),
         "chosen": Look(
-            theme.policy, 2.3, *inks, theme.policy, tint(theme.policy, 0.13), theme.ink, fills, names, True
+            theme.policy, 2.3, *inks, theme.policy, tint(theme.policy, 0.13), theme.ink, fills, pale, True
         ),
         "faded": Look(
-            tint(muted, 0.62), 0.8, muted, muted, muted, muted, grey, muted, pale, dict.fromkeys(names, muted)
+            tint(muted, 0.62), 0.8, muted, muted, muted, muted, grey, muted, pale, dict.fromkeys(fills, grey)
         ),
     }
+
+
+def default_emphasis(sketch: Sketch) -> Callable[[Spot], Emphasis]:
+    if not sketch.judged:
+        return lambda _: "plain"
+    return lambda spot: "chosen" if spot.chosen else "faded"
 
 
 def node_shape(kind: str, x: float, y: float, look: Look, role: Role, spot: Spot | None = None) -> Shape:
@@ -92,7 +99,7 @@ def paint(layout: Layout, emphasis: Callable[[Spot], Emphasis] | None = None) ->
     A lesson passes its own `emphasis` for each step, and filters the items by role and spot.
     """
     sketch = layout.sketch
-    emphasis = emphasis or (lambda spot: ("chosen" if spot.chosen else "faded") if sketch.judged else "plain")
+    emphasis = emphasis or default_emphasis(sketch)
     looks = looks_of(sketch.theme)
     items, top = _headings(layout)
     thin: list[Item] = []
@@ -141,9 +148,7 @@ def _branch_text(items: list[Item], layout: Layout, spot: Spot, look: Look, orig
 def _node_text(items: list[Item], layout: Layout, spot: Spot, look: Look, x: float, y: float) -> None:
     size, right, level = layout.number_size, x - NODE_GAP, y + 0.35 * LABEL_SIZE
     if name := layout.places[spot].name:
-        items += stacked(
-            name, Text("", right, y - RISE, size, look.names[spot.kind], True, "end", "name", spot)
-        )
+        items += stacked(name, Text("", right, y - RISE, size, look.text, True, "end", "name", spot))
     if spot.value:
         width = text_width(spot.value, size, True) + 2 * BOX_PADDING
         centre, middle = right - width / 2, y + BOX_TOP + BOX_HEIGHT / 2

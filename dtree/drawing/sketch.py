@@ -14,6 +14,7 @@ from dtree.drawing.measure import one_line
 from dtree.drawing.spots import Spot, mark_policy, steps_to, survey, survey_shared
 from dtree.drawing.theme import Theme, as_theme
 from dtree.errors import located, shorten
+from dtree.model.census import lacks_odds
 from dtree.model.model import Model, Problem, as_model, with_tree
 from dtree.model.nodes import Branch, Chance, Decision, Fork, Node, rebuild
 from dtree.model.style import Style, as_style
@@ -47,7 +48,7 @@ def sketch(subject: Solution | Problem, options: Mapping[str, Any]) -> Sketch:
     with located("theme"):
         theme = as_theme(style.theme)
     with located(file=model.file), bulk_allocation():
-        solved = style.show != "unsolved" and bool(style.show or not any(map(_lacks_odds, model.forks)))
+        solved = style.show != "unsolved" and bool(style.show or not any(map(lacks_odds, model.forks)))
         unknown: set[Node] = set()
         if solved:
             solution = subject if isinstance(subject, Solution) else solve(model)
@@ -80,25 +81,22 @@ def sketch(subject: Solution | Problem, options: Mapping[str, Any]) -> Sketch:
         )
 
 
-def trail(steps: Sequence[Position]) -> str:
+def trail(position: Position) -> str:
     """A path in words, with the middle of a long one left out."""
+    steps = steps_to(position)
     kept = steps if len(steps) < 8 else [*steps[:2], None, *steps[-4:]]
     return " › ".join("…" if step is None else shorten(label_of(step), 40) for step in kept)
 
 
-def _lacks_odds(node: Fork) -> bool:
-    return not node.ready and node.probabilities is not None and all(p is None for p in node.probabilities)
-
-
 def _with_stand_in_odds(model: Model, unknown: set[Node]) -> Model:
     """Lets a tree with no probabilities be walked. The stand-ins go in `unknown`, and are never shown."""
-    if not any(map(_lacks_odds, model.forks)):
+    if not any(map(lacks_odds, model.forks)):
         return model
     made: dict[Fork | None, Fork | None] = {None: None}
     for node in model.forks:
         children = [made[child] for child in node.children]
         copy = rebuild(node, node.payoffs, children)
-        if _lacks_odds(node):
+        if lacks_odds(node):
             copy = Chance(
                 node.name, [Branch(b.label, b.then, p="rest", payoff=b.payoff) for b in copy.branches]
             )
@@ -124,8 +122,8 @@ def _summary(solution: Solution, start: Spot, style: Style) -> str:
 def _notes(solution: Solution, spots: Sequence[Spot], style: Style) -> list[str]:
     """What a reader needs in order not to misread the numbers."""
     model, notes = solution.model, []
-    if steps := steps_to(spots[0].position):
-        notes.append(f"After {trail(steps)}.")
+    if path := trail(spots[0].position):
+        notes.append(f"After {path}.")
         if any(spot.path_probability for spot in spots):
             notes.append("Path probabilities count from there.")
     valued = any(spot.value for spot in spots)

@@ -8,9 +8,9 @@ from attrs import Factory, define
 from dtree.analysis.position import Position
 from dtree.analysis.situations import Situation
 from dtree.errors import LimitError, located
+from dtree.model.census import sizes_below
 from dtree.model.nodes import Fork
 from dtree.model.style import Route, Style
-from dtree.model.traversal import children_first
 
 MAX_NODES = 200_000
 MAX_GRAPHVIZ_NODES = 5_000
@@ -127,7 +127,7 @@ def mark_policy(spots: Sequence[Spot], style: Style) -> None:
 def hidden_paths(spots: Iterable[Spot]) -> dict[Spot, int]:
     """How many paths lie behind each folded spot."""
     nodes = {spot: node for spot in spots if spot.folded and isinstance(node := spot.position.node, Fork)}
-    counts = _count_below(nodes.values(), 0)
+    counts = sizes_below(nodes.values(), terminals_only=True)
     return {spot: counts[node] for spot, node in nodes.items()}
 
 
@@ -158,18 +158,10 @@ def _open(spot: Spot, folds: _Folds, style: Style) -> list[tuple[Spot, _Folds]]:
     return [(child, folds and folds.get(child.position.index, {})) for child in spot.children]
 
 
-def _count_below(roots: Iterable[Fork], each: int) -> dict[Fork | None, int]:
-    """Terminals, plus `each` for every other node, with shared subtrees written out."""
-    counts: dict[Fork | None, int] = {None: 1}
-    for node in children_first(*roots):
-        counts[node] = each + sum(map(counts.__getitem__, node.children))
-    return counts
-
-
 def _too_many(start: Position, folds: _Folds, style: Style) -> bool:
     """Counts level by level, and spots that look alike together, so 2^500 paths take no time."""
     node = start.node
-    if not isinstance(node, Fork) or _count_below([node], 1)[node] <= MAX_NODES:
+    if not isinstance(node, Fork) or sizes_below([node])[node] <= MAX_NODES:
         return False
     level, count = [(Spot(start, start.kind), folds, 1)], 1
     while level and count <= MAX_NODES:

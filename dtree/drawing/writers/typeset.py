@@ -25,15 +25,19 @@ _FALLBACK_FONTS = (
 
 def to_pdf(scenes: Sequence[Scene]) -> bytes:
     """One page to a scene."""
-    return _compile(scenes, _needs_system_fonts(scenes), format="pdf")
+    return _compile(scenes, format="pdf")
 
 
 def to_png(scene: Scene, dpi: int = 192) -> bytes:
-    width, height = (round(length * dpi / 72) for length in (scene.width, scene.height))
-    if width * height > MAX_PIXELS:
-        cause = f"the PNG would be {width:,} by {height:,} pixels, and the limit is {MAX_PIXELS:,} in all"
+    check_pixels(scene.width, scene.height, dpi)
+    return _compile([scene], format="png", ppi=dpi)
+
+
+def check_pixels(width: float, height: float, dpi: int) -> None:
+    across, down = round(width * dpi / 72), round(height * dpi / 72)
+    if across * down > MAX_PIXELS:
+        cause = f"the PNG would be {across:,} by {down:,} pixels, and the limit is {MAX_PIXELS:,} in all"
         raise LimitError(cause, "Save it as SVG or PDF, lower dpi, or fold it with depth, fold or subtree.")
-    return _compile([scene], _needs_system_fonts([scene]), format="png", ppi=dpi)
 
 
 @cache
@@ -41,17 +45,17 @@ def _fonts(system: bool) -> typst.Fonts:
     return typst.Fonts(include_system_fonts=system, include_embedded_fonts=system, font_paths=[str(FONTS)])
 
 
-def _needs_system_fonts(scenes: Sequence[Scene]) -> bool:
-    """Refuses a character that no font has. Typst would draw an empty box."""
-    foreign = foreign_characters("".join({text.text for scene in scenes for text in scene.texts}))
-    suspects = [character for character in foreign if unicodedata.category(character) != "Cf"]
+def check_fonts(text: str) -> None:
+    """Refuse a character that no font has. It would be drawn as an empty box."""
+    suspects = [
+        found for found in foreign_characters(text) if unicodedata.category(found) not in ("Cc", "Cf")
+    ]
     if suspects and not _can_set(suspects):
         while len(suspects) > 1:
             half = len(suspects) // 2
             suspects = suspects[half:] if _can_set(suspects[:half]) else suspects[:half]
         cause = f'no installed font has the character "{suspects[0]}" (U+{ord(suspects[0]):04X})'
         raise FileError(cause, "Install a font that has it, or save the diagram as SVG.")
-    return bool(foreign)
 
 
 def _can_set(characters: list[str]) -> bool:
@@ -66,7 +70,11 @@ def _can_set(characters: list[str]) -> bool:
     return True
 
 
-def _compile(scenes: Sequence[Scene], system_fonts: bool, **output: Any) -> bytes:
+def _compile(scenes: Sequence[Scene], **output: Any) -> bytes:
+    words = "".join({text.text for scene in scenes for text in scene.texts})
+    check_fonts(words)
+    # Searching the machine's fonts is slow, and most diagrams need only the bundled one.
+    system_fonts = bool(foreign_characters(words))
     colours: dict[str | None, int | None] = defaultdict(count().__next__, {None: None})
     pages = [
         {

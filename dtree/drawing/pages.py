@@ -1,0 +1,177 @@
+"""Splits a tree over pages, at a readable size.
+
+The tree is cut into parts that each fit a page, working from the terminals back. A cut node says where it
+goes on, and a part says where it came from. Small parts share a page.
+"""
+
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from dtree.drawing.frame import MARGIN, framed
+from dtree.drawing.layout import Layout, gap_between, lay_out, own_band
+from dtree.drawing.measure import one_line, text_width
+from dtree.drawing.paint import paint
+from dtree.drawing.scene import Item, Scene, Text
+from dtree.drawing.sketch import Sketch, trail
+from dtree.drawing.spots import Spot
+from dtree.model.style import PAGES
+
+SMALLEST_SCALE = 0.75
+"""Labels are then over 8 pt."""
+_BORDER = 24.0
+_CAPTION_SIZE, _CAPTION_HEIGHT, _PART_GAP = 10.0, 20.0, 18.0
+_HEADINGS_HEIGHT = 36.0
+_SEQUEL = "→ part {}, page {}"
+
+
+def on_page(scene: Scene, page: str, scale: float | None = None) -> Scene:
+    """At the top of a page, or in the middle of a slide, and shrunk if it must be."""
+    width, height = PAGES[page]
+    scale = min(scale or (1.8 if page == "slide" else 1.0), _largest_scale(scene, page))
+    top = (height - scale * scene.height) / 2 if page == "slide" else _BORDER
+    items = scene.placed((width - scale * scene.width) / 2, top, scale)
+    return evolve(scene, width=width, height=height, items=items)
+
+
+def paginate(sketch: Sketch, page: str) -> list[Scene]:
+    layout = lay_out(sketch)
+    width, height = ((length - 2 * _BORDER) / SMALLEST_SCALE for length in PAGES[page])
+    if layout.width < width and layout.height < height:
+        whole = framed(paint(layout), sketch)
+        if _largest_scale(whole, page) >= SMALLEST_SCALE:
+            return [on_page(whole, page)]
+    width -= 2 * MARGIN
+    height -= framed(Scene(width, 0, []), sketch).height
+    cuts = _Cutter(layout, width, height - _CAPTION_HEIGHT - _HEADINGS_HEIGHT)
+    parts = [(cut, lay_out(evolve(sketch, spots=spots))) for cut, spots in cuts.parts()]
+
+    page_of: dict[Spot, int] = {}
+    sheets: list[list[tuple[str, Layout]]] = []
+    used = height
+    for number, (cut, part) in enumerate(parts, 1):
+        needed = part.height + _CAPTION_HEIGHT + _HEADINGS_HEIGHT
+        if used + needed > height:
+            sheets.append([])
+            used = 0.0
+        used += needed + _PART_GAP
+        caption = f"Part {number}"
+        if cut:
+            cut.sequel = _SEQUEL.format(number, len(sheets))
+            caption = f"{caption}, from page {page_of[cut]}: {trail(cut.position)}".removesuffix(": ")
+        page_of |= dict.fromkeys(part.sketch.spots, len(sheets))
+        sheets[-1].append((one_line(caption), part))
+
+    pages = []
+    for number, sheet in enumerate(sheets, 1):
+        scene = on_page(framed(_stacked(sheet, width, height), sketch), page, SMALLEST_SCALE)
+        place = scene.width / 2, scene.height - _BORDER + 4
+        folio = Text(f"Page {number} of {len(sheets)}", *place, 8.0, sketch.theme.muted, anchor="middle")
+        pages.append(scene.plus([folio]))
+    return pages
+
+
+def _largest_scale(scene: Scene, page: str) -> float:
+    width, height = PAGES[page]
+    border = 0 if page == "slide" else 2 * _BORDER
+    return min((width - border) / scene.width, (height - border) / scene.height)
+
+
+def _stacked(sheet: list[tuple[str, Layout]], width: float, height: float) -> Scene:
+    items: list[Item] = []
+    y = 0.0
+    for caption, part in sheet:
+        tree = paint(part)
+        items.append(Text(caption, 0, y + _CAPTION_SIZE, _CAPTION_SIZE, part.sketch.theme.muted, True))
+        items += tree.placed(0, y + _CAPTION_HEIGHT)
+        y += _CAPTION_HEIGHT + tree.height + _PART_GAP
+        width = max(width, tree.width, text_width(caption, _CAPTION_SIZE, True))
+    return Scene(width, max(height, y - _PART_GAP), items)
+
+
+class _Cutter:
+    """Cuts off the largest subtrees until the rest fits, which gives few parts."""
+
+    def __init__(self, layout: Layout, width: float, height: float) -> None:
+        self.layout, self.height = layout, height
+        self.children: dict[Spot, list[Spot]] = {}
+        self.cut: set[Spot] = set()
+        self.own: dict[Spot, float] = {}
+        self.tall: dict[Spot, float] = {}
+        columns, places, compact = layout.columns, layout.places, layout.sketch.style.compact
+        # The first node's stem, a continuation mark and the totals come on top of the columns themselves.
+        width -= columns[0].x + text_width(_SEQUEL.format(999, 999), 11.0) + layout.width - columns[-1].x
+        reach: dict[Spot, float] = {}
+        for spot in reversed(layout.sketch.spots):
+            column = places[spot].column
+            self.tall[spot] = self.own[spot] = sum(own_band(spot, places[spot], compact)) + gap_between(
+                spot, spot, compact
+            )
+            reach[spot] = columns[column + 1].x if spot.children else 0.0
+            for child in spot.children:
+                if reach[child] - columns[column].x > width:
+                    self._cut(child)
+            self._shorten(spot)
+            reach[spot] = max([reach[spot], *(reach[c] for c in spot.children if c not in self.cut)])
+
+    def _cut(self, spot: Spot) -> None:
+        self.cut.add(spot)
+        self.tall[spot] = self.own[spot]
+
+    def _shorten(self, spot: Spot) -> None:
+        children = spot.children
+        if sum(self.own[child] for child in children) > self.height:
+            children = self._first_of_many(spot)
+        total = sum(self.tall[child] for child in children)
+        for child in sorted(children, key=self.tall.__getitem__, reverse=True):
+            if total > self.height and child.children and child not in self.cut:
+                total -= self.tall[child] - self.own[child]
+                self._cut(child)
+        self.children[spot] = children
+        self.tall[spot] = max(self.own[spot], total)
+
+    def _first_of_many(self, spot: Spot) -> list[Spot]:
+        """Of more branches than a page holds. The last one stands for the rest, and is cut."""
+        room = self.height - self.own[spot] - 20
+        groups: list[list[Spot]] = [[]]
+        used = 0.0
+        for child in spot.children:
+            if groups[-1] and used + self.tall[child] > room:
+                groups.append([])
+                used = 0.0
+            groups[-1].append(child)
+            used += self.tall[child]
+        count, chosen = 0, False
+        for earlier, later in zip(groups[-2::-1], groups[:0:-1]):
+            count += sum(child in self.layout.places for child in later)
+            chosen = chosen or any(child.chosen for child in later)
+            label = f"{count:,} more branch{'es' * (count > 1)}"
+            rest = Spot(spot.position, spot.kind, chosen=chosen, name=spot.name, label=label)
+            self.children[rest], self.own[rest] = later, 20.0
+            self._cut(rest)
+            earlier.append(rest)
+        return groups[0]
+
+    def parts(self) -> Iterator[tuple[Spot | None, list[Spot]]]:
+        """Copies of each part's spots, in reading order, with the spot at which the part was cut off."""
+        starts: list[tuple[Spot | None, Spot]] = [(None, self.layout.sketch.spots[0])]
+        while starts:
+            cut, start = starts.pop()
+            root = evolve(start, parent=None, depth=0, children=[])
+            if cut:
+                root.label = root.probability = root.cash_flow = ""
+                root.clipped = False
+            spots, later = [], []
+            waiting = [(start, root)]
+            while waiting:
+                spot, copy = waiting.pop()
+                spots.append(copy)
+                if spot in self.cut and copy is not root:
+                    copy.sequel = _SEQUEL.format(9999, 9999)
+                    later.append((copy, spot))
+                    continue
+                children = self.children[spot]
+                copy.children = [evolve(c, parent=copy, depth=copy.depth + 1, children=[]) for c in children]
+                waiting += reversed(list(zip(children, copy.children)))
+            yield cut, spots
+            starts += reversed(later)

@@ -1,0 +1,116 @@
+"""Scenes as TikZ. The file can be `\\input` into a document that loads TikZ, or compiled by itself."""
+
+from collections.abc import Sequence
+
+from dtree.drawing.measure import reads_leftwards
+from dtree.drawing.scene import Item, Line, Point, Scene, Shape, Text
+from dtree.errors import LimitError
+
+LONGEST_SIDE = 16_000
+"""In points. TeX has no length above 16,384."""
+
+_OPENING = r"""% Drawn by dtree. \input this file after \usepackage{tikz}, or compile it by itself.
+% Text outside the Latin alphabets needs LuaLaTeX, and a sans-serif font that has it.
+\ifdefined\tikzpicture \let\dtreeend\relax \else
+  \documentclass{article}
+  \usepackage[papersize={SIZE},margin=0pt]{geometry}
+  \usepackage{tikz}
+  \pagestyle{empty} \parindent=0pt
+  \tracinglostchars=3
+  \ifdefined\directlua
+    \usepackage[bidi=basic,english,provide=*]{babel}
+    \usepackage{fontspec}
+    \directlua{
+      local found = {}
+      for _, name in ipairs{"Noto Sans", "Noto Sans Arabic", "Noto Sans Hebrew", "Noto Sans Devanagari",
+                            "Noto Sans CJK SC", "DejaVu Sans"} do
+        if luaotfload.aux.resolve_fontname(name) then table.insert(found, name .. ":mode=harf") end
+      end
+      luaotfload.add_fallback("dtree", found)}
+    \IfFontExistsTF{Liberation Sans}{\setsansfont{Liberation Sans}[RawFeature={fallback=dtree}]}
+      {\setsansfont{Latin Modern Sans}[RawFeature={fallback=dtree}]}
+  \fi
+  \def\dtreeend{\end{document}}
+  \begin{document}
+\fi
+\begingroup
+\ifdefined\Umathchar \sffamily \else \fontencoding{T1}\fontfamily{phv} \fi
+\frenchspacing
+\def\dtreetext#1#2{\fontsize{#1bp}{#1bp}\selectfont#2}"""
+_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "#$%&_{}"}
+    # Braces keep TeX from joining "--" or "<<" into one sign.
+    | {character: f"{{{character}}}" for character in "-,!?"}
+    | {
+        "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "<": r"\textless{}",
+        ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\textquotedbl{}", "'": r"\textquotesingle{}",
+        "`": r"\textasciigrave{}", "−": r"\textminus{}", "→": r"\ensuremath{\rightarrow}",
+        "≤": r"\ensuremath{\leq}", "≥": r"\ensuremath{\geq}",
+    }
+)  # fmt: skip
+_ANCHORS = {"start": "base west", "middle": "base", "end": "base east"}
+
+
+def to_tikz(scenes: Sequence[Scene]) -> str:
+    """One tikzpicture to a scene. Compiled by itself, the file has pages of the first one's size."""
+    colours = {scene.background for scene in scenes}
+    for scene in scenes:
+        if max(scene.width, scene.height) > LONGEST_SIDE:
+            cause = f"the picture is over {LONGEST_SIDE:,} points long, which TeX cannot measure"
+            raise LimitError(cause, "Split it with page, or fold it with depth, fold or subtree.")
+        for item in scene.items:
+            colours.update(
+                filter(None, (item.fill, item.outline) if isinstance(item, Shape) else [item.colour])
+            )
+    palette = [
+        rf"\definecolor{{{_name(colour)}}}{{HTML}}{{{colour[1:].upper()}}}" for colour in sorted(colours)
+    ]
+    pictures = "\n\n".join(map(_picture, scenes))
+    opening = _OPENING.replace("SIZE", f"{scenes[0].width + 0.1:.2f}bp,{scenes[0].height + 0.1:.2f}bp")
+    return "%\n".join([opening, *palette, pictures, r"\endgroup\dtreeend", ""])
+
+
+def _picture(scene: Scene) -> str:
+    page = f"(0,0) rectangle {_point((scene.width, scene.height))}"
+    return "\n".join(
+        [
+            r"\begin{tikzpicture}[x=1bp, y=-1bp, line cap=round, line join=round, inner sep=0pt, outer sep=0pt]",
+            rf"\fill[{_name(scene.background)}, use as bounding box] {page};",
+            *map(_command, scene.items),
+            r"\end{tikzpicture}",
+        ]
+    )
+
+
+def _name(colour: str) -> str:
+    return f"dtree{colour[1:]}"
+
+
+def _point(point: Point) -> str:
+    return f"({point[0]:.2f},{point[1]:.2f})"
+
+
+def _command(item: Item) -> str:
+    if isinstance(item, Text):
+        words = r"\bfseries " * item.bold + item.text.translate(_ESCAPES)
+        if reads_leftwards(item.text):
+            words = rf"\hbox{{\ifdefined\textdir\textdir TRT\fi {words}}}"
+        options = f"anchor={_ANCHORS[item.anchor]}, text={_name(item.colour)}"
+        return (
+            rf"\node[{options}] at {_point((item.x, item.y))} {{\dtreetext{{{item.size:.1f}}}{{{words}}}}};"
+        )
+    pen = f"line width={item.thickness:.2f}bp"
+    if isinstance(item, Line):
+        return rf"\draw[{_name(item.colour)}, {pen}] {' -- '.join(map(_point, item.points))};"
+    paint = [
+        f"{key}={_name(colour)}" for key, colour in (("fill", item.fill), ("draw", item.outline)) if colour
+    ]
+    if item.form == "triangle":
+        path = " -- ".join([*map(_point, item.triangle), "cycle"])
+    elif item.form == "circle":
+        path = f"{_point((item.x, item.y))} circle[radius={item.width / 2:.2f}bp]"
+    else:
+        corner = _point((item.x - item.width / 2, item.y - item.height / 2))
+        path = f"{corner} rectangle +{_point((item.width, item.height))}"
+        paint += [f"rounded corners={item.radius:.2f}bp"] * bool(item.radius)
+    return rf"\path[{', '.join([*paint, pen])}] {path};"
