@@ -131,7 +131,7 @@ class RiskProfiles(Result):
     def _dominance_report(self) -> list[str | Sheet]:
         among = f" among the {MOST_COMPARED} best" if len(self.alternatives) > MOST_COMPARED else ""
         if not self.dominance:
-            return [f"No first choice{among} dominates another, so the best one depends on attitude to risk."]
+            return [f"No first choice{among} dominates another, to first or second order."]
         rows = [[pair.better.label, pair.worse.label, pair.degree] for pair in self.dominance]
         note = (
             "First order: better for everyone. Second order: at least as good for everyone who avoids risk."

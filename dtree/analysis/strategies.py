@@ -151,11 +151,9 @@ class _Lister:
 
     def _plan(self, number: int) -> _Plan:
         choices, words, ends, best = [], [], [], True
-        waiting: list[tuple[Position, int, float, float, tuple[str, ...]]] = [
-            (self.root, number, 1.0, 0.0, ())
-        ]
+        waiting = [(self.root, number, 1.0, 0.0)]
         while waiting:
-            position, number, p, size, seen = waiting.pop()
+            position, number, p, size = waiting.pop()
             size += abs(position.payoff)
             self.steps += 1
             if self.counts[position.situation] == 1:
@@ -167,17 +165,27 @@ class _Lister:
                         break
                     number -= self.counts[child.situation]
                 choices.append(Choice(position.path, (child.label,)))
-                condition = f"if {' and '.join(seen)}, " if seen else ""
-                fresh = position.parent is not None and position.parent.kind == "chance"
-                words.append(f"; {condition}{label_of(child)}" if fresh else f", then {label_of(child)}")
+                words.append(_in_words(position, child))
                 best &= not child.clipped
                 self.steps += len(choices[-1].path)
-                waiting.append((child, number, p, size, seen))
+                waiting.append((child, number, p, size))
             else:
                 for child in reversed(self.children(position)):
                     number, own = divmod(number, self.counts[child.situation])
-                    waiting.append((child, own, p * child.probability, size, (*seen, label_of(child))))
+                    waiting.append((child, own, p * child.probability, size))
             if self.steps > MAX_LISTED_STEPS:
                 raise LimitError(f"the strategies take more than {MAX_LISTED_STEPS:,} steps to write", _HINT)
         label = "".join(words).removeprefix(", then ").removeprefix("; ") or "No choice to make"
         return _Plan(tuple(choices), Profile.of(label, merged(ends), self.solution.model), best)
+
+
+def _in_words(decision: Position, chosen: Position) -> str:
+    """One choice, as it continues the sentence of a strategy."""
+    if decision.parent is None or decision.parent.kind == "decision":
+        return f", then {label_of(chosen)}"
+    seen, position = [], decision
+    while position.parent is not None:
+        if position.parent.kind == "chance":
+            seen.append(label_of(position))
+        position = position.parent
+    return f"; if {' and '.join(reversed(seen))}, {label_of(chosen)}"
