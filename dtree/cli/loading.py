@@ -1,33 +1,68 @@
 """The arguments that name a model, shared by every command that takes one."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from dtree.errors import DtreeError, FileError, located, quote
-from dtree.files.formats import load
+from dtree.files.formats import read_model
+from dtree.files.source import Source
 from dtree.model.formula import Amount
 from dtree.model.inputs import check
 from dtree.model.model import Model, with_values
+from dtree.output import FilePath
 
 
 def add_model_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="the model")
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="the model: dtree JSON, a payoff table (.csv, .xlsx), SilverDecisions JSON or Radiant YAML",
+    )
     parser.add_argument(
         "--set", action="append", default=[], metavar="NAME=VALUE", help="give a variable another value"
     )
+    add = parser.add_argument_group("reading the file").add_argument
+    add("--goal", metavar="max|min", help="whether payoffs are gains or costs, in place of the file's goal")
+    add("--encoding", metavar="NAME", help="of text that is not UTF-8, such as cp1252 or utf-16")
+    add(
+        "--likelihoods",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="add an experiment to a payoff table",
+    )
+    add(
+        "--sheet",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="read only these sheets, the payoffs first",
+    )
+    add("--root", metavar="N", help="which tree of a SilverDecisions file, by number or name")
+    add("--rule", metavar="NAME", help="in place of a SilverDecisions file's rule")
 
 
 def load_model(arguments: Namespace) -> Model:
-    """The model with its `--set` values. An `-o` that would overwrite it is refused."""
-    model = load(arguments.file)
-    output = getattr(arguments, "output", None)
-    if output and Path(output).exists() and Path(output).samefile(arguments.file):
-        raise FileError("this is the input file, and would be overwritten", "Give -o another name.", [output])
+    """The model with its `--set` values. An `-o` that would overwrite any file it came from is refused."""
+    source = Source(arguments.encoding)
+    choices = arguments.goal, arguments.likelihoods, arguments.sheet, arguments.root, arguments.rule
+    model = read_model(arguments.file, source, *choices)
+    protect(source.opened, getattr(arguments, "output", None))
     if arguments.set:
         with located("--set", file=model.file):
             model = with_values(model, dict(map(_assignment, arguments.set)))
         check(model)
     return model
+
+
+def protect(inputs: Iterable[FilePath], output: FilePath | None) -> None:
+    """Refuse an output that is one of the inputs, under any name."""
+    with suppress(OSError, ValueError):
+        if output and any(map(Path(output).samefile, inputs)):
+            cause = "this is the input file, and would be overwritten"
+            raise FileError(cause, "Give -o another name.", [str(output)])
 
 
 def _assignment(text: str) -> tuple[str, Amount]:

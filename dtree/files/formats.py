@@ -1,24 +1,107 @@
-"""`load` and `save`: each picks a format by the file's extension."""
+"""`load` and `save`: each picks a format by the file's extension, and imports only that format's code."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from dtree.errors import FileError, LimitError, located
+from attrs import evolve
+
+from dtree.errors import FileError, located, quote
 from dtree.files.json_reader import read_document
 from dtree.files.json_text import parse_json
+from dtree.files.source import MAX_FILE_BYTES, Source
 from dtree.model.inputs import check
 from dtree.model.model import Model, Problem, as_model
 from dtree.model.traversal import bulk_allocation
 from dtree.output import FilePath, format_of, write_file
 
-MAX_FILE_BYTES = 200_000_000
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 
 
-def load(path: FilePath) -> Model:
-    """Read a model, and check every number in it."""
-    with located(file=str(path)), bulk_allocation():
-        model = read_document(parse_json(read_bytes(path)), str(path))
+def load(
+    path: FilePath,
+    *,
+    goal: str | None = None,
+    encoding: str | None = None,
+    likelihoods: FilePath | Sequence[FilePath] = (),
+    sheets: str | Sequence[str] = (),
+    root: int | str | None = None,
+    rule: str | None = None,
+) -> Model:
+    """Read dtree JSON, a payoff table, SilverDecisions JSON or Radiant YAML, and check every number in it.
+
+    `goal` is "max" or "min", in place of the file's. `encoding` is for text that is not UTF-8.
+    `likelihoods` are further files, which add experiments to a payoff table. `sheets` are the only sheets to
+    read from a workbook, the payoff table first. In a SilverDecisions file, `root` picks a tree by its name
+    or its number from 1, and `rule` replaces the saved rule.
+    """
+    return read_model(path, Source(encoding), goal, likelihoods, sheets, root, rule)
+
+
+def read_model(
+    path: FilePath,
+    source: Source,
+    goal: str | None,
+    likelihoods: FilePath | Sequence[FilePath],
+    sheets: str | Sequence[str],
+    root: int | str | None,
+    rule: str | None,
+) -> Model:
+    """`load`, for a caller that needs to know afterwards which files were opened."""
+    path, *further = _listed([path], "a file's name") + _listed(likelihoods, "likelihoods")
+    with located(file=path), bulk_allocation():
+        goal = None if goal is None else Model(0, goal=goal).goal
+        model = _read(path, source, goal, _listed(sheets, "sheets"), root, rule)
+        if goal not in (None, model.goal):
+            model = evolve(model, goal=goal)
+        for other in further:
+            from dtree.files.table_reader import add_likelihoods
+
+            model = add_likelihoods(model, other, source)
         check(model)
         return model
+
+
+def _read(
+    path: str, source: Source, goal: str | None, sheets: list[str], root: int | str | None, rule: str | None
+) -> Model:
+    suffix = Path(path).suffix.lower()
+    if suffix in _OTHER_SPREADSHEETS:
+        raise FileError(f"dtree does not read {suffix} files", "Save it as .xlsx or .csv.")
+    if sheets and not suffix.startswith(".xls"):
+        raise FileError("--sheet is for workbooks, and this is not one", "Leave it out.")
+    document = None
+    if suffix not in (*_TABLES, ".yaml", ".yml"):
+        read = source.read_text if source.encoding else source.read_bytes
+        document = parse_json(read(path, MAX_FILE_BYTES))
+    keys = document if isinstance(document, dict) else {}
+    if "dtree" not in keys and ("SilverDecisions" in keys or "childEdges" in keys):
+        from dtree.files.silverdecisions import read_silverdecisions
+
+        return read_silverdecisions(keys, path, root, rule, goal)
+    if root is not None or rule is not None:
+        option = "--rule" if root is None else "--root"
+        raise FileError(f"{option} is for SilverDecisions files, and this is not one", "Leave it out.")
+    if suffix in _TABLES:
+        from dtree.files.table_reader import read_table
+
+        return read_table(path, source, sheets)
+    if suffix in (".yaml", ".yml"):
+        from dtree.files.radiant import read_radiant
+
+        return read_radiant(path, source)
+    return read_document(document, path)
+
+
+def _listed(found: Any, what: str) -> list[str]:
+    """One name or several, as text."""
+    names = found if isinstance(found, list | tuple) else [found]
+    for name in names:
+        if not isinstance(name, str | os.PathLike):
+            raise FileError(f"expected {what} as text, but found {quote(name)}")
+    return list(map(os.fsdecode, names))
 
 
 def save(problem: Problem, path: FilePath) -> None:
@@ -30,17 +113,3 @@ def save(problem: Problem, path: FilePath) -> None:
     with bulk_allocation():
         check(model)
         write_file(path, write_document(model))
-
-
-def read_bytes(path: FilePath) -> bytes:
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise FileError(
-            f"cannot be read: {str(error.strerror).lower()}", "Check the name and the folder."
-        ) from None
-    if len(content) > MAX_FILE_BYTES:
-        hint = 'Write each repeated part once, under "subtrees".'
-        raise LimitError(f"the file is larger than {MAX_FILE_BYTES // 10**6} MB", hint)
-    return content

@@ -15,7 +15,7 @@ def too_deep() -> LimitError:
     return LimitError(f"the file nests more than {MAX_NESTING} levels deep", hint)
 
 
-def parse_json(content: bytes) -> Any:
+def parse_json(content: bytes | str) -> Any:
     """Takes UTF-8, with or without a byte-order mark, and UTF-16."""
     repeats: list[tuple[dict[str, Any], str]] = []
 
@@ -33,8 +33,9 @@ def parse_json(content: bytes) -> Any:
         cause = f"this is not valid JSON: {error.msg[0].lower()}{error.msg[1:].removesuffix(' at')}"
         raise FileError(cause, _hint(error), [f"line {error.lineno}, column {error.colno}"]) from None
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise FileError("the text is not UTF-8", "Save the file as UTF-8.", [f"line {line}"]) from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        hint = "Save the file as UTF-8, or name its encoding, such as --encoding cp1252."
+        raise FileError("the text is not UTF-8", hint, [f"line {line}"]) from None
     except RecursionError:
         raise too_deep() from None
     except ValueError:

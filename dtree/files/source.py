@@ -1,0 +1,51 @@
+"""The files that one model is read from, as bytes or as text."""
+
+from pathlib import Path
+
+from dtree.errors import FileError, LimitError, quote
+from dtree.output import FilePath
+
+MAX_FILE_BYTES = 200_000_000
+MAX_TEXT_BYTES = 20_000_000
+"""For CSV and YAML, which people type or export from a sheet."""
+
+_ENCODING_HINT = (
+    "Save it as UTF-8, or name its encoding: --encoding cp1252 for Excel's plain CSV in Western Europe and "
+    "the Americas, --encoding utf-16 for its Unicode text."
+)
+
+
+class Source:
+    """Remembers what it has `opened`, so that a command can keep from writing over any of it."""
+
+    def __init__(self, encoding: str | None = None) -> None:
+        self.encoding = encoding
+        self.opened: list[Path] = []
+
+    def read_bytes(self, path: FilePath, most: int = MAX_FILE_BYTES) -> bytes:
+        try:
+            with Path(path).open("rb") as file:
+                content = file.read(most + 1)
+        except (OSError, ValueError) as error:
+            cause = f"cannot be read: {str(getattr(error, 'strerror', error)).lower()}"
+            raise FileError(cause, "Check the name and the folder.") from None
+        if len(content) > most:
+            hint = 'In dtree JSON, write each repeated part once, under "subtrees".'
+            raise LimitError(f"the file is larger than {most // 10**6} MB", hint)
+        self.opened.append(Path(path))
+        return content
+
+    def read_text(self, path: FilePath, most: int = MAX_TEXT_BYTES) -> str:
+        content, encoding = self.read_bytes(path, most), self.encoding or "UTF-8"
+        try:
+            text = content.decode(encoding)
+        except UnicodeError as error:
+            line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise FileError(f"the text is not {encoding}", _ENCODING_HINT, [f"line {line}"]) from None
+        except (LookupError, TypeError, ValueError):
+            hint = "Name one such as cp1252, utf-16 or shift_jis."
+            raise FileError(f"there is no text encoding {quote(encoding)}", hint) from None
+        if "\0" in text:
+            place = "line {}".format(text.count("\n", 0, text.index("\0")) + 1)
+            raise FileError(f"this holds a NUL, so it is not {encoding} text", _ENCODING_HINT, [place])
+        return text.removeprefix("\ufeff")

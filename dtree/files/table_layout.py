@@ -1,0 +1,179 @@
+"""Finds the table in a grid: its header, its labels and its numbers, among titles, remarks and totals."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
+
+from dtree.errors import DtreeError, FileError, quote
+from dtree.files.grid import MAX_CELLS, Cell, Grid
+from dtree.files.table_numbers import decimal_mark, read_number
+from dtree.model.formula import Amount, evaluate
+
+Row = dict[int, Cell]
+
+_PROBABILITY = re.compile(
+    r"((prior |state )?(probability|probabilities|prob\.?)( of (each |the )?states?( of nature)?)?"
+    r"|priors?|pr?( ?\([^|()]*\))?)( ?\(?%\)?)? ?:?",
+    re.IGNORECASE,
+)
+_CORNER = re.compile(
+    r".*(\b(action|act|alternative|decision|option|choice|strategy|state|payoff|demand)s?\b|[/\\]).*",
+    re.IGNORECASE,
+)
+_NOTES = re.compile(r"(note|remark|comment|description|source)s?:?", re.IGNORECASE)
+_REMARK = re.compile(r"(source|note)s?\b.*|[*#].*|\W*|.*: .*|(\S+ ){3,}\S+\.", re.IGNORECASE)
+
+
+class Line(NamedTuple):
+    """A row or a column of the table."""
+
+    label: Cell
+    cells: list[Cell]
+
+
+class Layout(NamedTuple):
+    title: str
+    heads: list[Cell]
+    lines: list[Line]
+
+    def turned(self) -> Self:
+        lines = [Line(head, [line.cells[n] for line in self.lines]) for n, head in enumerate(self.heads)]
+        return self._replace(heads=[line.label for line in self.lines], lines=lines)
+
+    def without(self, labels: Iterable[Cell]) -> Self:
+        """Less the rows and columns that have these labels."""
+        gone = set(labels)
+        kept = [n for n, head in enumerate(self.heads) if head not in gone]
+        lines = [Line(label, [cells[n] for n in kept]) for label, cells in self.lines if label not in gone]
+        return self._replace(heads=[self.heads[n] for n in kept], lines=lines)
+
+
+def says_probability(cell: Cell) -> bool:
+    return _PROBABILITY.fullmatch(cell.text) is not None
+
+
+def numbers_in(row: Row) -> int:
+    return sum(cell.is_number for cell in row.values())
+
+
+def find_layout(grid: Grid) -> Layout:
+    """The header is the first row that has something over each of the numbers in the fullest row."""
+    fullest = max(grid.rows, key=lambda row: (len(row) > 1, numbers_in(row), len(row)), default={})
+    if len(fullest) < 2 or not numbers_in(fullest):
+        hint = "Give a header of states, then a row of payoffs for each action."
+        raise FileError("there is no table of numbers here" if grid.rows else "the file is empty", hint)
+    side = _label_column(grid.rows, fullest)
+    wanted = {column for column, cell in fullest.items() if cell.is_number and column != side}
+
+    def is_prior(row: Row) -> bool:
+        return side in row and says_probability(row[side]) and numbers_in(row) > 0
+
+    start = next((n for n, row in enumerate(grid.rows) if wanted <= row.keys() and not is_prior(row)), 0)
+    header, above = grid.rows[start], grid.rows[:start]
+    body = [*filter(is_prior, above), *(row for row in grid.rows[start + 1 :] if not _is_remark(row))]
+    _check_header(header, body, side)
+    columns = sorted({column for row in [header, *body] for column in row} - {side})
+    if len(columns) * len(body) > 2 * MAX_CELLS:
+        raise FileError("most of the table's cells are empty", "Keep one table to a sheet.")
+    heads = [_cell(header, column) for column in columns]
+    lines = [Line(_cell(row, side), [_cell(row, column) for column in columns]) for row in body]
+    titles = [cell.text for row in above if len(row) == 1 for cell in row.values()]
+    layout = Layout(next((title for title in titles if title[0].isalnum()), ""), heads, lines)
+    return layout.without(
+        head
+        for head, cells in layout.turned().lines
+        if _NOTES.fullmatch(head.text) or not (head.text or any(cell.is_number for cell in cells))
+    )
+
+
+def _cell(row: Row, column: int) -> Cell:
+    return row.get(column) or Cell(next(iter(row.values())).row, column, "")
+
+
+def _label_column(rows: Sequence[Row], fullest: Row) -> int:
+    """The first column, unless numbers stand there and the last one shows that it holds the labels."""
+    first = min(min(row) for row in rows if len(row) >= max(2, len(fullest) - 1))
+    last = max(fullest)
+    if first in fullest and fullest[first].is_number and not fullest[last].is_number:
+        words = [row[last] for row in rows if last in row and len(row) > 1]
+        if _CORNER.fullmatch(words[0].text) or any(map(says_probability, words)):
+            return last
+    return first
+
+
+def _is_remark(row: Row) -> bool:
+    """A footnote. A lone label that could be an action is kept, so that its empty payoffs are named."""
+    first = next(iter(row.values())).text
+    return len(row) == 1 and len(first) < 2000 and _REMARK.fullmatch(first) is not None
+
+
+def _check_header(header: Row, body: Sequence[Row], side: int) -> None:
+    """States may be numbers, such as levels of demand. But a row of payoffs must not pass for them."""
+    corner = _cell(header, side)
+    labels = [row[side] for row in body if side in row]
+    if any(cell.is_number for cell in header.values()) and corner.text and not _CORNER.fullmatch(corner.text):
+        named = any(not c.is_number and says_probability(c) for c in header.values())
+        words = sum(not cell.is_number for column, cell in header.items() if column != side)
+        amounts = all(label.is_number or says_probability(label) for label in labels) and not corner.is_number
+        if not (named or amounts or words > numbers_in(header)):
+            hint = "Put the states' names in a row above. If these numbers are their names, empty this cell."
+            raise FileError(
+                f"the row of {quote(corner.text)} could be a header or payoffs", hint, [corner.place]
+            )
+    if not body:
+        raise FileError("the table has no rows under its header", "", [corner.place])
+
+
+def check_labels(labels: Sequence[Cell], what: str) -> None:
+    if not labels:
+        raise FileError(f"the table has no {what}")
+    seen: dict[str, Cell] = {}
+    for label in labels:
+        if not label.text:
+            raise FileError(f"this {what} has no name", "Name it, or delete its cells.", [label.place])
+        if (first := seen.setdefault(label.text, label)) is not label:
+            hint = "Give each a name of its own, and keep one table to a sheet."
+            raise FileError(f"the {what} {quote(label.text)} is also in {first.place}", hint, [label.place])
+
+
+class Amounts:
+    """Reads the numbers of one table, which share a decimal mark and a currency."""
+
+    def __init__(self, cells: Sequence[Cell], grid: Grid) -> None:
+        typed = [cell for cell in cells if isinstance(cell.value, str) and not cell.value.isdecimal()]
+        self.mark = decimal_mark(((cell.place, cell.value) for cell in typed), grid.usual_mark)
+        self.unit = ""
+
+    def of(self, cell: Cell, what: str) -> Amount:
+        if (number := read_number(cell.value)) is None:
+            raise _not_a_number(cell, what)
+        if number.currency and number.currency != (self.unit or number.currency):
+            cause = f"{quote(cell.text)} is in {number.currency}, but other amounts are in {self.unit}"
+            raise FileError(cause, "Use one currency.", [cell.place])
+        self.unit = self.unit or number.currency
+        amount = number.readings[self.mark]
+        try:
+            evaluate(amount, {})
+        except DtreeError as error:
+            raise error.within(cell.place) from None
+        return amount
+
+    def probability(self, cell: Cell, *, in_percent: bool = False) -> Amount:
+        if cell.text.lower() == "rest":
+            return "rest"
+        p, number = self.of(cell, "probability"), read_number(cell.value)
+        # Under a heading in %, a workbook's cell that shows 25% holds 0.25. Callers tell by the sum.
+        return evaluate(p, {}) / 100 if in_percent and number and not number.percent else p
+
+
+def _not_a_number(cell: Cell, what: str) -> FileError:
+    if not cell.text:
+        return FileError(
+            f"this {what} is empty", "Fill in every cell, with 0 where 0 is meant.", [cell.place]
+        )
+    hint = "Write a number such as 1200, -3.5, 25%, 1/3, $1,200 or (500)."
+    if cell.text.startswith("="):
+        hint = "This formula has no saved value. Open the file in a spreadsheet, and save it again."
+    elif re.fullmatch(r"\d{4}-\d\d-\d\d|\d\d?-[A-Z][a-z]{2}", cell.text):
+        hint = "A spreadsheet turns a typed 1/3 into a date. Type =1/3 there."
+    return FileError(f"the {what} {quote(cell.text)} is not a number", hint, [cell.place])
