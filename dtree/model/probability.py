@@ -15,7 +15,8 @@ def evaluate_probabilities(
 ) -> list[Value]:
     def require(holds: Value, value: Value, cause: str, hint: str) -> None:
         if (index := first_failure(holds)) is not None:
-            scenario = {name: in_scenario(variables[name], index) for p in stated for name in names_in(p)}
+            used = (name for p in stated for name in names_in(p) if name in variables)
+            scenario = {name: in_scenario(variables[name], index) for name in used}
             raise ModelError(cause.format(quote(in_scenario(value, index))) + when(scenario), hint)
 
     if all(p is None for p in stated):

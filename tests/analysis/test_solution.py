@@ -86,6 +86,7 @@ def under_a_choice(*probabilities):
         ((0.6, 0.6), r"Go\? > Yes > Luck: probabilities add up to 1.2, not 1"),
         ((0.333,) * 3, r'add up to 0.999, not 1.\nWrite a third as "1/3", or let one branch take the "rest"'),
         ((0.6, 0.6, "rest"), 'add up to 1.2 before the "rest"'),
+        ((2, "unknown"), "o0: the probability is 2"),
         ((25, 75), 'the probability is 25.\n.*"25%"'),
         ((math.nan, "rest"), "o0: nan is not a usable amount"),
     ],
