@@ -1,0 +1,24 @@
+"""Write a model as dtree JSON, with its variables and formulas, or as an Excel workbook that solves it live.
+
+examples:
+  dtree convert payoffs.csv --likelihoods survey.csv -o model.json
+  dtree convert silver.json --root 2 -o model.json
+  dtree convert radiant.yaml --goal min -o model.json
+  dtree convert model.json -o model.xlsx
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from dtree.cli.loading import add_model_arguments, load_model
+from dtree.workbook.saving import save
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model_arguments(parser)
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", required=True, help="the .json or .xlsx file to write"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    save(load_model(arguments), arguments.output)
