@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dtree.errors import AnalysisError, LimitError, located, quote
 from dtree.model.distribution import Distribution
-from dtree.model.formula import Amount, as_amount, evaluate
+from dtree.model.formula import Amount, as_amount
 from dtree.model.inputs import Inputs
 from dtree.model.model import Model
 from dtree.model.variables import Range, require_variables
@@ -30,22 +30,35 @@ class Vary(NamedTuple):
     points: int | None = None
 
 
+def as_vary(found: object) -> Vary:
+    if isinstance(found, str):
+        return Vary(found)
+    if isinstance(found, tuple | list) and len(found) in (1, 3, 4):
+        return Vary(*found)
+    raise AnalysisError(f"expected a variable's name, or (name, low, high), but found {quote(found)}")
+
+
 def grid(
     model: Model, name: str, low: Amount | None = None, high: Amount | None = None, points: int | None = None
 ) -> Floats:
     """Evenly spaced values of a variable, both ends included: `grid(model, *vary)`."""
+    ends = ends_of(Inputs(model), Vary(name, low, high))
+    with located(f"range of {name}"):
+        return evenly_spaced(*ends, points)
+
+
+def ends_of(inputs: Inputs, vary: Vary) -> tuple[float, float]:
+    name, low, high, _ = vary
     if not isinstance(name, str):
         raise AnalysisError(f"expected the name of a variable, but found {quote(name)}")
-    require_variables([name], model.variables)
-    inputs = Inputs(model)
+    require_variables([name], inputs.model.variables)
     if low is None or high is None:
         if (own := own_range(inputs, name)) is None:
             hint = f'Give the ends, as in {name}=0:1, or give the variable a "low" and a "high".'
             raise AnalysisError(f"{quote(name)} has no range of its own", hint)
         low, high = own[0] if low is None else low, own[1] if high is None else high
     with located(f"range of {name}"):
-        ends = (evaluate(as_amount(end), inputs.variables) for end in (low, high))
-        return evenly_spaced(*ends, points=points)
+        return inputs.amount(as_amount(low)), inputs.amount(as_amount(high))
 
 
 def evenly_spaced(low: float, high: float, points: int | None = None) -> Floats:
@@ -57,7 +70,13 @@ def evenly_spaced(low: float, high: float, points: int | None = None) -> Floats:
     if points > MAX_POINTS:
         cause = f"{quote(points)} points are asked for, and the limit is {MAX_POINTS:,}"
         raise LimitError(cause, "Use fewer: switch points are exact on a coarse grid too.")
-    return np.linspace(low, high, points)
+    if (high - low) / points < 1e-12 * max(abs(low), abs(high), 1e-88):
+        raise AnalysisError("the points are too close together to tell apart", "Widen the range.")
+    # Weighing the ends makes the fourth of 0:1:11 exactly 0.3, where adding up steps would not.
+    steps = np.arange(points, dtype=np.float64)
+    values = (low * steps[::-1] + high * steps) / (points - 1)
+    values[0], values[-1] = low, high
+    return values
 
 
 def own_range(inputs: Inputs, name: str) -> tuple[float, float] | None:

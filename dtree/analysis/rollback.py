@@ -8,7 +8,7 @@ chance node the expectation, or under a utility the certainty equivalent, of its
 Values count from the node on. The same code runs on floats, and on arrays with one entry a scenario.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial, reduce
 from operator import add, mul
 from typing import TypeAlias
@@ -27,12 +27,14 @@ from dtree.model.traversal import bulk_allocation
 Rule: TypeAlias = Callable[[Situation, list[Value]], Value]
 """Gives a situation's value from what its branches are worth."""
 
+Values: TypeAlias = dict[Situation | None, Value]
+
 
 @frozen(eq=False, repr=False)
 class Rollback:
     inputs: Inputs
     situations: Sequence[Situation]
-    values: dict[Situation | None, Value]
+    values: Values
 
     @property
     def root(self) -> Situation | None:
@@ -51,8 +53,12 @@ class Rollback:
         return list(map(add, payoffs_of(situation, self.inputs), ahead))
 
 
-def roll_back(inputs: Inputs, situations: Sequence[Situation], rule: Rule) -> Rollback:
-    values: dict[Situation | None, Value] = {None: 0.0}
+def roll_back(
+    inputs: Inputs, situations: Sequence[Situation], rule: Rule, values: Values | None = None
+) -> Rollback:
+    """`values` is filled in place. It may start with the values of children that `situations` leaves out."""
+    values = {} if values is None else values
+    values[None] = 0.0
     value_of = values.__getitem__
     join = _add_arrays if inputs.varying else add
     for situation in situations:
@@ -63,26 +69,47 @@ def roll_back(inputs: Inputs, situations: Sequence[Situation], rule: Rule) -> Ro
 
 def _add_arrays(payoff: Value, ahead: Value) -> Value:
     """Most branches have no payoff, or nothing ahead. Adding 0 to an array would copy it."""
-    if type(payoff) is int and not payoff:
-        return ahead
-    return payoff if type(ahead) is float and not ahead and type(payoff) is not int else payoff + ahead
+    if type(payoff) is int or type(payoff) is float:
+        return payoff + ahead if payoff else ahead
+    return payoff if type(ahead) is float and not ahead else payoff + ahead
+
+
+def sum_arrays(terms: Iterable[Value]) -> Value:
+    """Floats are added up apart, so that they cost one pass over an array in all."""
+    constant, total = 0.0, None
+    for term in terms:
+        if type(term) is float:
+            constant += term
+        else:
+            total = term if total is None else total + term
+    return constant if total is None else total + constant if constant else total
+
+
+def _best_of_arrays(sign: int) -> Callable[[list[Value]], Value]:
+    import numpy
+
+    of_floats, of_arrays = (max, numpy.maximum) if sign > 0 else (min, numpy.minimum)
+
+    def better(one: Value, other: Value) -> Value:
+        return of_floats(one, other) if type(one) is type(other) is float else of_arrays(one, other)
+
+    return partial(reduce, better)
 
 
 def optimal(inputs: Inputs) -> Rule:
     """The rule of a decider who knows the variables' values, with the model's goal and utility."""
     sign, utility = inputs.model.sign, inputs.model.utility
     best: Callable[[list[Value]], Value] = max if sign > 0 else min
+    total: Callable[[Iterable[Value]], Value] = sum
     if inputs.varying:
-        import numpy
-
-        best = partial(reduce, numpy.maximum if sign > 0 else numpy.minimum)
+        best, total = _best_of_arrays(sign), sum_arrays
 
     def rule(situation: Situation, worths: list[Value]) -> Value:
         p = situation.probabilities if situation.ready else probabilities_of(situation, inputs)
         if p is None:
             return best(worths)
         if utility is None:
-            return sum(map(mul, p, worths))
+            return total(map(mul, p, worths))
         cash = getattr(situation, "cash", 0.0)
         return utility.certainty_equivalent(p, [cash + worth for worth in worths], sign) - cash
 

@@ -1,7 +1,16 @@
 """Ranges on the command line: X=LOW:HIGH[:POINTS]."""
 
+from argparse import ArgumentParser
+
 from dtree.analysis.grid import Vary
 from dtree.errors import DtreeError, quote
+
+
+def add_range_arguments(parser: ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--vary", action="append", default=[], metavar="X=LOW:HIGH[:POINTS]", help=meaning)
+    parser.add_argument(
+        "--first-only", action="store_true", help="look for changes in the first choice alone"
+    )
 
 
 def parse_vary(text: str) -> Vary:

@@ -58,10 +58,15 @@ def fold(text: str, number: Callable[[float], T], name: Callable[[str], T], call
     """Work through a formula from the inside out. `call` gets an operation's name, then its arguments."""
     results: list[T] = []
     for item in parse(text):
-        if isinstance(item, Call):
-            results[-item.arity :] = [call(item.name, *results[-item.arity :])]
+        if isinstance(item, float):
+            results.append(number(item))
+        elif isinstance(item, str):
+            results.append(name(item))
+        elif item.arity == 2:
+            right = results.pop()
+            results[-1] = call(item.name, results[-1], right)
         else:
-            results.append(name(item) if isinstance(item, str) else number(item))
+            results[-item.arity :] = [call(item.name, *results[-item.arity :])]
     return results[0]
 
 
@@ -78,10 +83,17 @@ def evaluate(amount: Amount, variables: Mapping[str, Value]) -> Value:
         cause = f"the formula {quote(amount)} uses the unknown variable {quote(error.args[0])}"
         hint = suggest(error.args[0], variables) or 'Declare it under "variables".'
         raise FormulaError(cause, hint) from None
-    if (failure := first_failure(abs(value) < LARGEST)) is not None:
+    if not _surely_usable(value) and (failure := first_failure(abs(value) < LARGEST)) is not None:
         scenario = {name: in_scenario(variables[name], failure) for name in names_in(amount)}
         raise FormulaError(f"the formula {quote(amount)} {_diagnose(amount, scenario)}{when(scenario)}")
     return value
+
+
+def _surely_usable(value: Value) -> bool:
+    """For an array, a sum of squares is the quickest test. BLAS would start threads for a long one."""
+    if type(value) is float:
+        return -LARGEST < value < LARGEST
+    return bool(value.ndim == 1 and len(value) <= 10_000 and value.dot(value) < LARGEST * LARGEST)
 
 
 def _apply(name: str, *arguments: Value) -> Value:

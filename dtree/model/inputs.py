@@ -14,13 +14,18 @@ from dtree.model.variables import Range, evaluate_variables
 
 
 class Inputs:
-    """Evaluates amounts on demand, and names the place of any that is wrong."""
+    """Evaluates amounts on demand, and names the place of any that is wrong.
 
-    def __init__(self, model: Model, scenarios: Mapping[str, Value] | None = None) -> None:
+    `like` lends the amounts that its scenarios did not touch. It must have arrays for the same variables.
+    """
+
+    def __init__(
+        self, model: Model, scenarios: Mapping[str, Value] | None = None, like: "Inputs | None" = None
+    ) -> None:
         self.model = model
         self.variables = evaluate_variables(model.variables, scenarios)
         self.varying = any(type(value) is not float for value in self.variables.values())
-        self._amounts: dict[Amount, float] = {}
+        self._amounts: dict[Amount, float] = like._amounts if like else {}
         self._distributions: dict[Sequence[Amount | None], list[Value]] = {}
 
     def amount(self, amount: Amount) -> Value:

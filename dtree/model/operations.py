@@ -59,11 +59,20 @@ def _named(name: str) -> Callable[..., Value]:
 def _add(left: Value, right: Value) -> Value:
     """Terms that cancel give 0, as in a spreadsheet, so that 0.3 - 0.1 - 0.2 ties with 0."""
     total = left + right
-    return 0.0 if type(total) is float and abs(total) < _ROUNDING * abs(left) else total
+    if type(total) is float:
+        return 0.0 if abs(total) < _ROUNDING * abs(left) else total
+    return _cancelled(total, left, right)
 
 
 def _subtract(left: Value, right: Value) -> Value:
-    return _add(left, -right) if type(right) is float else left - right
+    return _add(left, -right) if type(right) is float else _cancelled(left - right, left, right)
+
+
+def _cancelled(total: Value, left: Value, right: Value) -> Value:
+    """Only two arrays can cancel over a whole range of scenarios, so only they pay for the test."""
+    if type(left) is float or type(right) is float:
+        return total
+    return choose_where(abs(total) < _ROUNDING * abs(left), 0.0, total)
 
 
 def _test(holds: Callable[[Value, Value], Value]) -> Operation:

@@ -1,0 +1,46 @@
+"""Vary one input and find exactly where the best policy changes, or vary two for a map of strategies.
+
+examples:
+  dtree sweep technometrics.json --vary fee
+  dtree sweep technometrics.json --vary p_good=0:1:11 -o sweep.svg
+  dtree sweep technometrics.json --vary p_good=0:1 --vary fee=0:10 -o map.svg
+  dtree sweep technometrics.json --vary p_good=0:1 --about Result
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from dtree.analysis.sweep import sweep
+from dtree.cli.charting import deliver_with_chart
+from dtree.cli.loading import add_model_arguments, load_model, split_names
+from dtree.cli.ranges import add_range_arguments, parse_vary
+from dtree.cli.reporting import add_report_arguments
+from dtree.errors import DtreeError
+from dtree.report.result import Result
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model_arguments(parser)
+    add_range_arguments(parser, "the variable to move; a bare X uses its own range; twice for a map")
+    parser.add_argument("--about", metavar="A,B", help="sweep the value of learning these uncertainties")
+    add_report_arguments(parser, "the chart")
+
+
+def run(arguments: Namespace) -> None:
+    ranges = [*map(parse_vary, arguments.vary)]
+    if not 1 <= len(ranges) <= 2:
+        hint = 'Give --vary X=LOW:HIGH once or twice. "dtree tornado" compares many variables.'
+        raise DtreeError(f"a sweep moves one variable or two, not {len(ranges)}", hint)
+    model = load_model(arguments)
+    result: Result
+    if arguments.about is not None:
+        if ranges[1:] or arguments.first_only:
+            raise DtreeError("--about goes with one --vary, and without --first-only")
+        from dtree.analysis.information_sweep import sweep_information
+
+        about = split_names(arguments.about, [*model.uncertainties, *(node.name for node in model.forks)])
+        result = sweep_information(model, *ranges[0], about=about)
+    elif ranges[1:]:
+        result = sweep(model, *ranges[0], against=ranges[1], first_only=arguments.first_only)
+    else:
+        result = sweep(model, *ranges[0], first_only=arguments.first_only)
+    deliver_with_chart(result, arguments)

@@ -1,0 +1,27 @@
+"""Move each variable over its range, one at a time, and rank them by how far they move the value.
+
+examples:
+  dtree tornado technometrics.json
+  dtree tornado technometrics.json -o tornado.svg
+  dtree tornado technometrics.json --vary fee --vary p_good=0.1:0.9
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from dtree.analysis.tornado import tornado
+from dtree.cli.charting import deliver_with_chart
+from dtree.cli.loading import add_model_arguments, load_model
+from dtree.cli.ranges import add_range_arguments, parse_vary
+from dtree.cli.reporting import add_report_arguments
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model_arguments(parser)
+    add_range_arguments(parser, "move just these variables (default: all with a range or a distribution)")
+    add_report_arguments(parser, "the chart")
+
+
+def run(arguments: Namespace) -> None:
+    ranges = [*map(parse_vary, arguments.vary)] or None
+    result = tornado(load_model(arguments), ranges, first_only=arguments.first_only)
+    deliver_with_chart(result, arguments)

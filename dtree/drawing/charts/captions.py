@@ -1,0 +1,34 @@
+"""Titles, legends and notes that keep clear of the data, however long a user's labels are."""
+
+import textwrap
+from collections.abc import Sequence
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from dtree.drawing.charts.canvas import MUTED, label
+from dtree.errors import shorten
+from dtree.report.text import printable
+
+_NOTE_WIDTH = 100
+
+
+def headline(ax: Axes, text: str, width: int = 62, pad: float = 12) -> None:
+    ax.set_title(textwrap.fill(printable(shorten(text, 2 * width)), width), pad=pad)
+
+
+def side_legend(ax: Axes, entries: Sequence[tuple[Artist, str]], width: int = 20, size: float = 10) -> None:
+    handles, texts = [handle for handle, _ in entries], [label(text, width) for _, text in entries]
+    legend = ax.legend(handles, [" "] * len(texts), loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=size)
+    # Set afterwards, because matplotlib drops a label that starts with an underscore.
+    for entry, text in zip(legend.get_texts(), texts):
+        entry.set_text(text)
+
+
+def footnotes(ax: Axes, lines: Sequence[str], width: int = _NOTE_WIDTH) -> None:
+    """Lines of small text under the horizontal axis's label."""
+    if lines:
+        text = "\n".join(printable(shorten(line, width)) for line in lines)
+        where = ax.transAxes, ax.xaxis.label
+        place = {"xycoords": where, "xytext": (0, -7), "textcoords": "offset points", "va": "top"}
+        ax.annotate(text, (0, 0), fontsize=9, color=MUTED, linespacing=1.4, **place)  # type: ignore[arg-type]

@@ -1,0 +1,83 @@
+"""A bar for each variable, widest on top, with marks where the best policy changes."""
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from dtree.analysis.tornado import Bar, Tornado
+from dtree.drawing.charts.canvas import FAINT, INK, MUTED, SERIES, label, money_axis
+from dtree.drawing.charts.captions import footnotes, headline, side_legend
+from dtree.errors import shorten
+from dtree.report.numbers import Money
+
+MOST_BARS = 15
+_MOST_NOTES = 5
+_HEIGHT = 0.56
+_write = Money(decimals=0, digits=4)
+
+
+def chart(result: Tornado, ax: Axes) -> None:
+    bars, base = result.bars[:MOST_BARS], result.base.value
+    for row, bar in enumerate(bars):
+        _draw_bar(ax, row, bar, base)
+    entries: list[tuple[Artist, str]] = [
+        (Patch(color=SERIES[0]), "Variable at its low end"),
+        (Patch(color=SERIES[1]), "Variable at its high end"),
+    ]
+    if any(_overshoots(bar, base) for bar in bars):
+        entries.append((Patch(color=FAINT), "Reached in between"))
+    entries.append((ax.axvline(base, color=INK, linewidth=1), f"Base case, {result.money.bare(base)}"))
+    for first, name in (True, "First choice changes"), (False, "A later choice changes"):
+        if marks := [
+            (s.value, n) for n, bar in enumerate(bars) for s in bar.switches if first != bool(s.path)
+        ]:
+            faces = (INK, "white") if first else ("white", INK)
+            look = {"markerfacecolor": faces[0], "markeredgecolor": faces[1], "zorder": 5 + first}
+            dots = ax.plot(*zip(*marks), "o", markersize=8 if first else 6, **look)
+            entries.append((dots[0], name if result.base.best else "A choice changes"))
+
+    least, most = min(base, *(bar.least for bar in bars)), max(base, *(bar.most for bar in bars))
+    margin = 0.2 * ((most - least) or abs(base) or 1)
+    spare = max(3 - len(bars), 0) / 2
+    ax.set(xlim=(least - margin, most + margin), ylim=(len(bars) - 0.4 + spare, -0.6 - spare))
+    ax.set_yticks(range(len(bars)), [label(shorten(bar.variable, 22)) for bar in bars], color=INK)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    ax.locator_params(axis="x", nbins=5)
+    money_axis(ax.xaxis, result.base.measure.capitalize(), result.model.unit)
+    headline(ax, result.headline, width=50)
+    side_legend(ax, entries, width=15)
+
+    switches = [(bar.variable, switch) for bar in bars for switch in bar.switches]
+    if len(switches) > _MOST_NOTES:
+        switches = [(name, switch) for name, switch in switches if not switch.path]
+    notes = [f"At {name} = {_write(s.at)}{s.change}." for name, s in switches if len(switches) <= _MOST_NOTES]
+    if len(result.bars) > MOST_BARS:
+        notes.append(f"{len(result.bars) - MOST_BARS:,} variables with smaller swings are left out.")
+    footnotes(ax, notes, width=88)
+
+
+def _overshoots(bar: Bar, base: float) -> bool:
+    ends = bar.value_at_low, bar.value_at_high, base
+    return max(min(ends) - bar.least, bar.most - max(ends)) > 1e-6 * bar.swing
+
+
+def _draw_bar(ax: Axes, row: int, bar: Bar, base: float) -> None:
+    """Each end's part runs from the base line. Where both go the same way, they share the height."""
+    ax.barh(row, bar.swing, _HEIGHT, bar.least, color=FAINT if _overshoots(bar, base) else "none")
+    ends = [(bar.value_at_low, bar.low), (bar.value_at_high, bar.high)]
+    sides = [value > base for value, _ in ends]
+    moves = [abs(value - base) > 1e-9 * bar.swing for value, _ in ends]
+    shared = all(moves) and sides[0] == sides[1]
+    if not all(moves):
+        sides = (
+            [sides[0], not sides[0]] if moves[0] else [moves[1] and not sides[1], sides[1] or not moves[1]]
+        )
+    for n, ((value, setting), right) in enumerate(zip(ends, sides)):
+        y = row + shared * (n - 0.5) * _HEIGHT / 2
+        ax.barh(y, value - base, _HEIGHT / (1 + shared), base, color=SERIES[n])
+        if not (shared and n):
+            text = f"{_write(bar.low)}, {_write(bar.high)}" if shared else _write(setting)
+            edge = max(bar.most, base) if right else min(bar.least, base)
+            place = {"xytext": (7 if right else -7, 0), "textcoords": "offset points", "va": "center"}
+            ax.annotate(text, (edge, row), ha="left" if right else "right", size=9, color=MUTED, **place)
