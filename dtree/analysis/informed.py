@@ -1,0 +1,248 @@
+"""The informed tree: the uncertainties to be learned, put in front of the first decision."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import prod
+
+from attrs import define, evolve, field, frozen
+
+from dtree.analysis.beliefs import Beliefs, chances_of
+from dtree.analysis.foresight import Foresight, with_odds
+from dtree.analysis.links import linked_names, live_forks
+from dtree.analysis.rollback import roll_model
+from dtree.analysis.situations import Situation, node_of, probabilities_of, unfold
+from dtree.errors import AnalysisError, LimitError, located, quote, suggest
+from dtree.model.formula import Amount, add_amounts
+from dtree.model.inputs import Inputs
+from dtree.model.keys import look_up
+from dtree.model.model import Model, with_tree
+from dtree.model.nodes import Branch, Chance, Decision, Fork, Node, payoff, rebuild
+from dtree.model.traversal import children_first
+from dtree.model.uncertainty import Uncertainty, with_ancestors
+
+MAX_COPIED_NODES = 500_000
+MAX_LEARNED_TOGETHER = 100
+
+About = str | Uncertainty | Sequence[str | Uncertainty]
+
+
+@frozen(eq=False)
+class Informed:
+    model: Model
+    front: frozenset[Fork]
+    """The chance nodes that were put in front. Below them the tree has the shape that it had."""
+    assumed: tuple[str, ...] = ()
+    rounding: float = 0.0
+    guessed: bool = False
+    """Whether probabilities that the tree leaves open were filled in, where they cannot change the value."""
+
+
+def learnable(model: Model) -> list[str]:
+    """Every name that can be asked about: the declared uncertainties, then the other chance nodes."""
+    own = (node.name for node in reversed(model.forks) if node.probabilities and node.name)
+    return list(dict.fromkeys([*model.uncertainties, *own]))
+
+
+def everything_learnable(model: Model) -> list[str]:
+    if not (names := learnable(model)):
+        raise AnalysisError("this model has nothing to learn", "Give it a chance node with a name.")
+    return names
+
+
+def resolve(model: Model, about: About) -> tuple[Model, tuple[str, ...]]:
+    """The names asked about, and the model with any uncertainty that it does not have yet."""
+    listed = list(about) if isinstance(about, list | tuple | set | frozenset) else [about]
+    if not listed or not all(isinstance(item, str | Uncertainty) for item in listed):
+        raise AnalysisError("about must name one or more uncertainties", "Leave it out to rank them all.")
+    if len(listed) > MAX_LEARNED_TOGETHER:
+        raise LimitError(f"at most {MAX_LEARNED_TOGETHER} uncertainties can be learned together")
+    objects = [item for item in listed if isinstance(item, Uncertainty)]
+    if new := [item for item in objects if model.uncertainties.get(item.name) is not item]:
+        model = evolve(model, uncertainties=[*model.uncertainties.values(), *new])
+    names = [item.name if isinstance(item, Uncertainty) else str(item) for item in listed]
+    known = learnable(model)
+    for name in names:
+        if name not in known:
+            hint = suggest(name, known) or "This model has no named chance node."
+            if name in model.variables:
+                hint = 'That is a variable. If it has a distribution, "dtree simulate" prices it.'
+            raise AnalysisError(f"there is no uncertainty {quote(name)}", hint)
+    return model, tuple(dict.fromkeys(names))
+
+
+def starting_after(model: Model, choices: str | Sequence[str]) -> Model:
+    """The model once these first choices are made. Their cash flows still count."""
+    labels = choices if isinstance(choices, list | tuple) else [choices]
+    if not labels:
+        return model
+    node: Node | None = model.tree
+    amounts = []
+    for label in labels:
+        if not isinstance(node, Decision):
+            cause = f"there is no decision at which to choose {quote(label)}"
+            raise AnalysisError(cause, "Only the decisions at the start of the tree can be fixed.")
+        with located(node.name):
+            index = look_up(label, {found: n for n, found in enumerate(node.labels)}, "alternative")
+        if node.labels.count(node.labels[index]) > 1:
+            raise AnalysisError(f"several branches are labelled {quote(label)}", "Rename one.", [node.name])
+        amounts.append(node.payoffs[index])
+        node = node.children[index]
+    rest = with_tree(model, payoff(add_amounts(amounts), then=node))
+    return evolve(rest, uncertainties=model.uncertainties.values())
+
+
+def pasted_names(model: Model, names: Sequence[str]) -> list[str]:
+    """Those of the names that chance nodes with their own probabilities say something about."""
+    own = {node.name for node in model.forks if node.probabilities}
+    if not own:
+        return []
+    forks, pasted = live_forks(model.forks[-1]), []
+    for name in names:
+        if name in own or linked_names(forks, name) & own:
+            pasted.append(name)
+        elif clash := [u.name for u in with_ancestors([model.uncertainties[name]]) if u.name in own]:
+            cause = f"{quote(name)} depends on {quote(clash[0])}, whose nodes have their own probabilities"
+            raise AnalysisError(cause, "Let those nodes name the declared uncertainty.")
+    return pasted
+
+
+def inform(model: Model, names: Sequence[str], *, independent: bool = False) -> Informed:
+    pasted = pasted_names(model, names)
+    tree: Node = model.tree
+    front: list[Fork] = []
+    for name in reversed(names):
+        if name not in pasted:
+            front.append(tree := Chance(model.uncertainties[name], tree))
+    informed = with_tree(model, tree)
+    if not pasted:
+        return Informed(informed, frozenset(front))
+    root = _with_own_probabilities(informed)
+    learner = _Learner(independent)
+    bare = evolve(model, tree=0, uncertainties=(), subtrees={})
+    informed = with_tree(bare, learner.learn(root, len(front), pasted))
+    if learner.doubt:
+        # If the decider could gain nothing even by choosing how the doubts fall, they do not matter.
+        try:
+            hope = with_tree(bare, _Learner(independent, hopeful=True).learn(root, len(front), pasted))
+        except AnalysisError:
+            raise learner.doubt from None
+        value, bound = roll_model(informed).value, roll_model(hope).value
+        if abs(bound - value) > 1e-11 * max(abs(bound), abs(value)):
+            raise learner.doubt
+    assumed = tuple(name for name in learnable(model) if name in learner.assumed and name not in names)
+    return Informed(informed, frozenset(learner.front), assumed, learner.rounding, learner.doubt is not None)
+
+
+def _with_own_probabilities(model: Model) -> Fork:
+    """The tree with each probability and posterior written out as a number."""
+    inputs = Inputs(evolve(model, utility=None))
+    made: dict[Situation | None, Fork | None] = {None: None}
+    for situation in unfold(inputs):
+        children = [made[child] for child in situation.children]
+        made[situation] = root = with_odds(
+            node_of(situation), children, probabilities_of(situation, inputs) or ()
+        )
+    return root
+
+
+@define
+class _Learner:
+    """Learns names with their own probabilities in turn, each in the tree that the last has left."""
+
+    independent: bool
+    hopeful: bool = False
+    front: list[Fork] = field(factory=list)
+    assumed: set[str] = field(factory=set)
+    doubt: AnalysisError | None = None
+    rounding: float = 0.0
+
+    def learn(self, root: Fork, levels: int, names: Sequence[str], copies: int = 1) -> Fork:
+        """`levels` chance levels are in front already."""
+        if levels:
+            copies *= len(root.children)
+            below = zip(chances_of(root), root.children)
+            children = [self.learn(c, levels - 1, names, copies) if p and c else c for p, c in below]
+            self.front.append(rebuild(root, root.payoffs, children))
+            return self.front[-1]
+        forks = live_forks(root) if names else []
+        met = {n.name: len(n.labels) for n in reversed(forks) if isinstance(n, Chance) and n.name in names}
+        if not met:
+            return root
+        if copies * prod(met.values()) * len(forks) > MAX_COPIED_NODES:
+            cause = f"the informed tree would have more than {MAX_COPIED_NODES:,} nodes"
+            raise LimitError(cause, "Ask about fewer uncertainties at once, or declare them.")
+        foresight = self._first_defined(root, list(met))
+        name, outcomes = foresight.beliefs.name, foresight.beliefs.outcomes
+        self.assumed |= foresight.assumed
+        self.doubt, self.rounding = self.doubt or foresight.doubt, max(self.rounding, foresight.rounding)
+        others = [other for other in met if other != name]
+        branches = []
+        for number, (outcome, p) in enumerate(zip(outcomes, foresight.prior.p)):
+            if p:
+                tree = foresight.given(number, hopeful=self.hopeful)
+                branches.append(Branch(outcome, self.learn(tree, 0, others, copies * len(outcomes)), p=p))
+        self.front.append(Chance(name, branches))
+        return self.front[-1]
+
+    def _first_defined(self, root: Fork, names: Sequence[str]) -> Foresight:
+        """One name may be undefined until another is known, so take first whichever has an answer."""
+        refusals, doubtful = [], []
+        for name in names:
+            try:
+                # Dividing by a small prior enlarges whatever rounding has been met so far.
+                found = Foresight(
+                    Beliefs(root, name, independent=self.independent, leeway=20 * self.rounding)
+                )
+            except AnalysisError as refusal:
+                refusals.append(refusal)
+                continue
+            if not found.doubt:
+                return found
+            doubtful.append(found)
+        if doubtful:
+            return doubtful[0]
+        raise refusals[0]
+
+
+def settled(informed: Informed) -> Model:
+    """The informed tree as textbooks draw it, without the nodes whose outcome is known by then.
+
+    That takes one copy of the tree for each outcome. Where they would be too many, the nodes stay.
+    """
+    model = informed.model
+    if not informed.front:
+        return model
+    size = 0
+    for below in _ends(model.forks[-1], informed.front):
+        size += len(children_first(below)) if below else 1
+        if size > MAX_COPIED_NODES:
+            return model
+
+    def copy(node: Fork | None, known: Mapping[str, str]) -> tuple[Amount, Fork | None]:
+        if node is None or node not in informed.front:
+            return _settle(node, known)
+        after = [copy(child, {**known, node.name: at}) for at, child in zip(node.labels, node.children)]
+        return 0, rebuild(node, *zip(*after))
+
+    return with_tree(model, copy(model.forks[-1], {})[1] or 0)
+
+
+def _ends(node: Fork | None, front: frozenset[Fork]) -> Iterator[Fork | None]:
+    if node is None or node not in front:
+        yield node
+    else:
+        for child in node.children:
+            yield from _ends(child, front)
+
+
+def _settle(root: Fork | None, known: Mapping[str, str]) -> tuple[Amount, Fork | None]:
+    """What follows once these outcomes are known: a cash flow, and a node."""
+    made: dict[Fork | None, tuple[Amount, Fork | None]] = {None: (0, None)}
+    for node in children_first(root) if root else ():
+        payoffs = [add_amounts([own, made[child][0]]) for own, child in zip(node.payoffs, node.children)]
+        children = tuple(made[child][1] for child in node.children)
+        if isinstance(node, Chance) and (outcome := known.get(node.name)) in node.labels:
+            index = node.labels.index(outcome)
+            made[node] = payoffs[index], children[index]
+        else:
+            made[node] = 0, node if children == node.children else rebuild(node, payoffs, children)
+    return made[root]

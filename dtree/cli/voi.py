@@ -1,0 +1,63 @@
+"""Price information: what it is worth to learn something, free, before the first decision.
+
+With no --about, a tree's uncertainties are ranked, and a table gets its EVPI and each experiment's EVSI.
+
+examples:
+  dtree voi oil.json
+  dtree voi oil.json --about Seismic --after "No test"
+  dtree voi oil.json --about Oil -o informed.svg
+  dtree voi table.json --vary p_good=0:1 -o evsi.svg
+"""
+
+from argparse import ArgumentParser, Namespace
+from functools import partial
+
+from dtree.analysis.appraisal import InformationValue
+from dtree.analysis.information import value_of_information
+from dtree.analysis.informed import learnable
+from dtree.cli.loading import add_model_arguments, load_model, split_names
+from dtree.cli.reporting import add_report_arguments, deliver
+from dtree.report.result import Result
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model_arguments(parser)
+    parser.add_argument(
+        "--about", action="append", default=[], metavar="A,B", help="the uncertainties to learn together"
+    )
+    parser.add_argument(
+        "--after", action="append", default=[], metavar="CHOICE", help="make a first choice beforehand"
+    )
+    parser.add_argument(
+        "--independent",
+        action="store_true",
+        help="a chance node would have had the same probabilities on the paths that leave it out",
+    )
+    parser.add_argument("--vary", metavar="X=LOW:HIGH[:POINTS]", help="price it across a variable's range")
+    add_report_arguments(parser, "a chart, or with --about alone the informed tree")
+
+
+def run(arguments: Namespace) -> None:
+    model = load_model(arguments)
+    about = [name for text in arguments.about for name in split_names(text, learnable(model))] or None
+    options = {"after": arguments.after, "independent": arguments.independent}
+    result: Result
+    if arguments.vary is not None:
+        from dtree.analysis.information_sweep import sweep_information
+        from dtree.cli.ranges import parse_vary
+
+        result = sweep_information(model, *parse_vary(arguments.vary), about=about, **options)
+    else:
+        result = value_of_information(model, about, **options)
+    deliver(result, arguments, partial(_save_picture, result))
+
+
+def _save_picture(result: Result, path: str) -> None:
+    if isinstance(result, InformationValue):
+        from dtree.drawing.diagram import draw
+
+        draw(result.tree).save(path)
+    else:
+        from dtree.drawing.charts.canvas import save_chart
+
+        save_chart(result, path)
