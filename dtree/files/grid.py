@@ -6,9 +6,9 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dtree.errors import DtreeError, FileError, LimitError
 from dtree.files.table_numbers import plain, read_number
@@ -56,19 +56,24 @@ class Grid(NamedTuple):
 
 
 def csv_grid(text: str, name: str) -> Grid:
-    if stated := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE):
+    if stated := re.match(r'"?sep=([,;\t|:])"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE):
         separator, text = stated[1], text[stated.end() :]
     else:
         separator = max("\t;,", key=lambda candidate: _fit(text[:100_000], candidate))
+    # A space after a closing quotation mark does no harm, but a mark that is never closed swallows rows.
+    reader = _split(re.sub(r'" +(?=[,;\t\r\n]|$)', '"', text), separator, strict=True)
     try:
-        rows = _Collector().rows(_split(text, separator))
-    except (csv.Error, ValueError) as error:
-        raise FileError(f"this is not valid CSV: {error}", "Close every quotation mark.") from None
+        rows = _Collector().rows(reader)
+    except csv.Error as error:
+        hint = "Close every quotation mark, and double any that stand inside a quoted cell."
+        raise FileError(f"this is not valid CSV: {error}", hint, [f"line {reader.line_num}"]) from None
     return Grid(name, rows, "." if separator == "," else "")
 
 
-def _split(text: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+def _split(text: str, separator: str, *, strict: bool = False) -> Any:
+    return csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
+    )
 
 
 def _fit(text: str, separator: str) -> int:

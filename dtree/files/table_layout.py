@@ -17,11 +17,12 @@ _PROBABILITY = re.compile(
     re.IGNORECASE,
 )
 _CORNER = re.compile(
-    r".*(\b(action|act|alternative|decision|option|choice|strategy|state|payoff|demand)s?\b|[/\\]).*",
+    r".*\\.*|((action|act|alternative|decision|option|choice|strategy|payoff|table|state|of|nature|demand"
+    r"|order|stock|supply|quantity)s?\b\W*)+",
     re.IGNORECASE,
 )
 _NOTES = re.compile(r"(note|remark|comment|description|source)s?:?", re.IGNORECASE)
-_REMARK = re.compile(r"(source|note)s?\b.*|[*#].*|\W*|.*: .*|(\S+ ){3,}\S+\.", re.IGNORECASE)
+_REMARK = re.compile(r"(source|note)s?:.*|(\*|# ).*|\W*|(\S+ ){4,}\S+\.", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -71,7 +72,7 @@ def find_layout(grid: Grid) -> Layout:
     start = next((n for n, row in enumerate(grid.rows) if wanted <= row.keys() and not is_prior(row)), 0)
     header, above = grid.rows[start], grid.rows[:start]
     body = [*filter(is_prior, above), *(row for row in grid.rows[start + 1 :] if not _is_remark(row))]
-    _check_header(header, body, side)
+    _check_header(header, [row for row in above if not is_prior(row)], body, side)
     columns = sorted({column for row in [header, *body] for column in row} - {side})
     if len(columns) * len(body) > 2 * MAX_CELLS:
         raise FileError("most of the table's cells are empty", "Keep one table to a sheet.")
@@ -82,7 +83,7 @@ def find_layout(grid: Grid) -> Layout:
     return layout.without(
         head
         for head, cells in layout.turned().lines
-        if _NOTES.fullmatch(head.text) or not (head.text or any(cell.is_number for cell in cells))
+        if (_NOTES.fullmatch(head.text) or not head.text) and not any(cell.is_number for cell in cells)
     )
 
 
@@ -107,19 +108,20 @@ def _is_remark(row: Row) -> bool:
     return len(row) == 1 and len(first) < 2000 and _REMARK.fullmatch(first) is not None
 
 
-def _check_header(header: Row, body: Sequence[Row], side: int) -> None:
+def _check_header(header: Row, above: Sequence[Row], body: Sequence[Row], side: int) -> None:
     """States may be numbers, such as levels of demand. But a row of payoffs must not pass for them."""
-    corner = _cell(header, side)
+    corner, numbers = _cell(header, side), numbers_in(header)
     labels = [row[side] for row in body if side in row]
-    if any(cell.is_number for cell in header.values()) and corner.text and not _CORNER.fullmatch(corner.text):
-        named = any(not c.is_number and says_probability(c) for c in header.values())
-        words = sum(not cell.is_number for column, cell in header.items() if column != side)
-        amounts = all(label.is_number or says_probability(label) for label in labels) and not corner.is_number
-        if not (named or amounts or words > numbers_in(header)):
-            hint = "Put the states' names in a row above. If these numbers are their names, empty this cell."
-            raise FileError(
-                f"the row of {quote(corner.text)} could be a header or payoffs", hint, [corner.place]
-            )
+    amounts = not corner.is_number and all(label.is_number or says_probability(label) for label in labels)
+    named = len(header) - 1 > 2 * numbers or any(map(says_probability, header.values()))
+    doubtful = numbers and corner.text and not (amounts or named or _CORNER.fullmatch(corner.text))
+    if doubtful or any(numbers_in(row) > 1 for row in above):
+        for row in [row for row in above if len(row) > 1][:1]:
+            for stray in (cell for column, cell in header.items() if column not in (*row, side)):
+                hint = "Name its column. In CSV, a number with a comma in it needs quotation marks."
+                raise FileError(f"{quote(stray.text)} has no name above it", hint, [stray.place])
+        hint = "Put the states' names in a row above. If these numbers are their names, empty this cell."
+        raise FileError("this row could be a header or payoffs", hint, [corner.place])
     if not body:
         raise FileError("the table has no rows under its header", "", [corner.place])
 
@@ -162,7 +164,6 @@ class Amounts:
         if cell.text.lower() == "rest":
             return "rest"
         p, number = self.of(cell, "probability"), read_number(cell.value)
-        # Under a heading in %, a workbook's cell that shows 25% holds 0.25. Callers tell by the sum.
         return evaluate(p, {}) / 100 if in_percent and number and not number.percent else p
 
 

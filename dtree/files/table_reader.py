@@ -136,8 +136,15 @@ def _actions_in_rows(layout: Layout) -> tuple[Layout, Line | None]:
         return layout, None
     if found[0] in layout.heads:
         layout = layout.turned()
-    # If this drops a real state, the other probabilities will not add up.
-    layout = layout.without(head for head in layout.heads if _TOTAL.fullmatch(head.text) or head.text == "EV")
+    # Totals and remarks are no states. If a real one goes with them, the probabilities will not add up.
+    layout = layout.without(
+        head
+        for head, cells in layout.turned().lines
+        if _TOTAL.fullmatch(head.text)
+        or head.text == "EV"
+        or (any(cell.text for cell in cells) and not any(cell.is_number for cell in cells))
+    )
+    check_labels(layout.heads, "state")
     return layout.without(found), next(line for line in layout.lines if line.label in found)
 
 
@@ -162,6 +169,7 @@ def _check_actions(layout: Layout, payoffs: Sequence[Sequence[float]], has_prior
 
 def _probabilities(line: Line, outcomes: Sequence[Cell], amounts: Amounts) -> dict[str, Amount]:
     stated = [amounts.probability(cell) for cell in line.cells]
+    # Under a heading in %, 25 is a quarter. But a workbook's cell that shows 25% holds 0.25 already.
     if "%" in line.label.text and _total(stated) > 1.5:
         stated = [amounts.probability(cell, in_percent=True) for cell in line.cells]
     try:
