@@ -43,7 +43,7 @@ def to_networkx(subject: Solution | Problem) -> "networkx.DiGraph[int]":
     graph.graph |= {"variables": dict(model.variables), "diagram": dict(model.diagram)}
     graph.graph["uncertainties"] = dict(model.uncertainties)
     waiting: list[tuple[Node | None, Position | None, int, dict[str, Any]]] = [
-        (model.tree, solution and solution.root, -1, {})
+        (model.tree, solution.root if solution else None, -1, {})
     ]
     with bulk_allocation():
         while waiting:

@@ -35,8 +35,12 @@ def write_words(spots: Sequence[Spot], style: Style) -> None:
         if labels and spot.parent:
             spot.label = spot.position.label
     for spot, count in hidden_paths(spots).items():
-        size = _marks(style)(f"{count:,}") if count < 10**12 else f"about 10^{round(log10(count))}"
+        size = _marks(style)(f"{count:,}") if count < 10**12 else _power_of_ten(count)
         spot.sequel = f"{size} path{'s' * (count > 1)} folded"
+
+
+def _power_of_ten(count: int) -> str:
+    return "about 10" + "".join("⁰¹²³⁴⁵⁶⁷⁸⁹"[int(digit)] for digit in str(round(log10(count))))
 
 
 def write_probabilities(spots: Sequence[Spot], style: Style, unknown: Collection[Node], solved: bool) -> None:
@@ -78,7 +82,7 @@ def _policy_shares(spots: Sequence[Spot]) -> dict[Spot, float]:
             kept = [child for child in spot.children if not child.position.clipped]
             for child in kept:
                 p = 1 / len(kept) if spot.kind == "decision" else child.position.probability
-                if p is not None:
+                if p:
                     shares[child] = shares[spot] * p
     return shares
 
@@ -135,7 +139,11 @@ def _probability_formula(position: Position) -> str:
 
 
 def _typeset(amount: Amount | None) -> str:
-    return one_line(amount).replace("-", MINUS) if isinstance(amount, str) else ""
+    return (
+        one_line(amount).replace("-", MINUS).replace("**", "^").replace("*", "×")
+        if isinstance(amount, str)
+        else ""
+    )
 
 
 def money_for(amounts: Iterable[float], unit: str, style: Style) -> Money:
@@ -176,6 +184,7 @@ def _write_values(spots: Sequence[Spot], style: Style, unit: str) -> None:
     found = ((spot, getattr(spot.position, key)) for spot in spots if spot.kind != "terminal")
     values = _without_noise({spot: value for spot, value in found if value is not None}, spots)
     money = money_for(values.values(), unit, style)
+    write = cache(money)
     if style.decimals is None:
         # A clipped branch must not look as good as the one that beat it.
         rivals = [
@@ -185,9 +194,9 @@ def _write_values(spots: Sequence[Spot], style: Style, unit: str) -> None:
             if child.position.clipped and child in values and key == "value"
         ]
         for _ in range(_MOST_EXTRA_DECIMALS):
-            if rivals := [pair for pair in rivals if money(pair[0]) == money(pair[1])]:
+            if rivals := [(a, b) for a, b in rivals if write(a) == write(b)]:
                 money = evolve(money, decimals=money.decimals + 1)
-    write = cache(money)
+                write = cache(money)
     for spot, value in values.items():
         spot.value = write(value)
 

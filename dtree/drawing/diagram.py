@@ -14,7 +14,6 @@ from dtree.analysis.solution import Solution
 from dtree.drawing.frame import framed, in_a_row
 from dtree.drawing.layout import lay_out
 from dtree.drawing.pages import on_page, paginate
-from dtree.drawing.paint import paint
 from dtree.drawing.scene import Scene
 from dtree.drawing.sketch import Sketch, sketch
 from dtree.drawing.theme import PRINT
@@ -48,7 +47,7 @@ class Diagram(Displayed):
         if self._style.engine == "graphviz":
             raise FileError(_GRAPHVIZ_ALONE, _OWN_ENGINE)
         with bulk_allocation():
-            return framed(paint(lay_out(self.source)), self.source)
+            return framed(lay_out(self.source), self.source)
 
     @cached_property
     def pages(self) -> list[Scene]:
@@ -59,25 +58,9 @@ class Diagram(Displayed):
         """The content of a file with this extension, such as ".svg"."""
         if suffix not in FORMATS:
             raise FileError(f"there is no format {quote(suffix)}", suggest(str(suffix), FORMATS))
-        if suffix == ".dot" or self._style.engine == "graphviz":
-            return self._through_graphviz(suffix)
-        # Each writer is imported when it is needed, because some bring a large library.
-        if suffix == ".svg":
-            return to_svg(self._only_page()).encode()
-        if suffix == ".tex":
-            from dtree.drawing.writers.tikz import to_tikz
-
-            return to_tikz(self.pages).encode()
-        if suffix == ".pptx":
-            from dtree.drawing.writers.powerpoint import to_pptx
-
-            return to_pptx(self._split(self._style.page or "slide"))
-        from dtree.drawing.writers.typeset import to_pdf, to_png
-
-        if suffix == ".png":
-            return to_png(self._only_page(), self._style.dpi)
-        readable = max(self.pages[0].width, self.pages[0].height) <= LONGEST_PDF_PAGE
-        return to_pdf(self.pages if readable else self._split("a4"))
+        through_dot = suffix == ".dot" or self._style.engine == "graphviz"
+        with bulk_allocation():
+            return self._through_graphviz(suffix) if through_dot else self._transcribe(suffix)
 
     def save(self, path: FilePath) -> None:
         """Write .svg, .pdf, .png, .pptx, .tex (TikZ) or .dot, as the name ends."""
@@ -100,6 +83,25 @@ class Diagram(Displayed):
                 if isinstance(self.source, Sketch)
                 else [on_page(self.source, page)]
             )
+
+    def _transcribe(self, suffix: str) -> bytes:
+        # Each writer is imported when it is needed, because some bring a large library.
+        if suffix == ".svg":
+            return to_svg(self._only_page()).encode()
+        if suffix == ".tex":
+            from dtree.drawing.writers.tikz import to_tikz
+
+            return to_tikz(self.pages).encode()
+        if suffix == ".pptx":
+            from dtree.drawing.writers.powerpoint import to_pptx
+
+            return to_pptx(self._split(self._style.page or "slide"))
+        from dtree.drawing.writers.typeset import to_pdf, to_png
+
+        if suffix == ".png":
+            return to_png(self._only_page(), self._style.dpi)
+        readable = max(self.pages[0].width, self.pages[0].height) <= LONGEST_PDF_PAGE
+        return to_pdf(self.pages if readable else self._split("a4"))
 
     def _only_page(self) -> Scene:
         if len(self.pages) > 1:

@@ -15,13 +15,13 @@ from dtree.drawing.spots import Spot
 from dtree.errors import FileError, shorten
 from dtree.model.model import Problem
 
-_FONT = {"fontname": "Helvetica", "fontsize": f"{LABEL_SIZE:g}"}
+_FONT = {"fontname": "Arial", "fontsize": f"{LABEL_SIZE:g}"}
 _LONGEST_LABEL = 2_000
 """Graphviz refuses a string of more than 16 kB."""
 
 
 def to_graphviz(subject: Solution | Problem, /, **options: Any) -> graphviz.Digraph:
-    """The annotated tree. It takes the options of `draw`; with engine="graphviz" shared subtrees come once."""
+    """The annotated tree. It takes the options of `draw`: engine="graphviz" keeps subtrees shared."""
     return digraph(sketch(subject, options))
 
 
@@ -31,10 +31,10 @@ def digraph(drawn: Sketch) -> graphviz.Digraph:
         _lines(drawn.title, 600, theme.ink, bold=True, size=15),
         *(_lines(text, 600, theme.muted) for text in (drawn.summary, " ".join(drawn.notes))),
     ]
-    page = {"rankdir": "LR", "ordering": "out", "bgcolor": theme.background, "pad": "0.2", "nodesep": "0.2"}
+    page = {"rankdir": "LR", "ordering": "out", "bgcolor": theme.background, "pad": "0.2", "nodesep": "0.3"}
     graph = graphviz.Digraph(
         "tree",
-        graph_attr={**page, **_FONT, "labelloc": "t", "label": _label(*heading)},
+        graph_attr={**page, **_FONT, "labelloc": "t", "label": _label(*heading, " " * any(heading))},
         node_attr={**_FONT, "style": "filled", "margin": "0.06,0.03", "width": "0.25", "height": "0.25"},
         edge_attr={**_FONT, "arrowhead": "none"},
     )

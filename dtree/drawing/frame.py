@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from dtree.drawing.layout import SPACE, block_height, lines_width
+from dtree.drawing.layout import SPACE, Layout, block_height, lines_width
 from dtree.drawing.measure import one_line, text_width, wrap
-from dtree.drawing.paint import clip_marks, looks_of, node_shape, stacked
+from dtree.drawing.paint import clip_marks, looks_of, node_shape, paint, stacked
 from dtree.drawing.scene import Item, Line, Role, Scene, Shape, Text
 from dtree.drawing.sketch import Sketch
 from dtree.drawing.theme import Theme
@@ -36,6 +36,11 @@ class Flow:
         self._advance(gap, scene.width, scene.height)
         self.items += scene.placed(MARGIN, self.y - scene.height)
 
+    def add_tree(self, layout: Layout, gap: float) -> None:
+        tree = paint(layout, corner=(MARGIN, self.y + (gap if self.items else 0)))
+        self._advance(gap, tree.width, tree.height)
+        self.items += tree.items
+
     def scene(self, title: str, description: str) -> Scene:
         size = self.width + 2 * MARGIN, self.y + MARGIN
         return Scene(
@@ -47,11 +52,15 @@ class Flow:
         self.width = max(self.width, width)
 
 
-def framed(tree: Scene, sketch: Sketch) -> Scene:
+def framed(tree: Scene | Layout, sketch: Sketch) -> Scene:
     flow = Flow(sketch.theme, tree.width)
     flow.write(sketch.title, "title")
-    flow.write(sketch.summary, "summary", 3)
-    flow.add(tree, 12)
+    fits = text_width(sketch.summary, _SUMMARY_SIZE) <= flow.measure
+    flow.write(sketch.summary if fits else "\n".join(sketch.summary.rsplit(" · ", 1)), "summary", 3)
+    if isinstance(tree, Scene):
+        flow.add(tree, 12)
+    else:
+        flow.add_tree(tree, 12)
     if sketch.style.legend:
         flow.add(_legend(sketch, flow.measure), 12)
     flow.write(" ".join(sketch.notes), "note", 8)

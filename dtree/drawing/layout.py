@@ -11,6 +11,7 @@ every column is wide enough for the text that ends in it. So no text can meet ot
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
 from attrs import define, frozen
@@ -31,13 +32,14 @@ SPACE = 7.0
 NODE_GAP = RADIUS + 3
 """From the centre of a node to the end of its name and its value."""
 FOLD_WIDTH = RADIUS + 19
+_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 @define(eq=False)
 class Place:
     column: int
-    label: Sequence[str] = ()
-    name: Sequence[str] = ()
+    label: tuple[str, ...] = ()
+    name: tuple[str, ...] = ()
     above: float = 0.0
     """How far the subtree's band reaches above the spot's branch."""
     below: float = 0.0
@@ -49,10 +51,14 @@ class Column:
     """Nodes stand at `x`. Their branches fan out for the length `fan`, and text starts `indent` later."""
 
     x: float = 0.0
-    fan: float = 22.0
+    fan: float = 0.0
     indent: float = 4.0
     probability_width: float = 0.0
-    heading: Sequence[str] = ()
+    heading: tuple[str, ...] = ()
+
+
+STEM = Column(indent=0.0)
+"""Where the line to the first node starts."""
 
 
 @frozen(eq=False, repr=False)
@@ -96,7 +102,9 @@ def lay_out(sketch: Sketch) -> Layout:
     ends = []
     for heading, key in zip(sketch.headings, ("total", "path_probability")):
         if texts := {getattr(spot, key) for spot in spots} - {""}:
-            widest = max(text_width(text, LABEL_SIZE, True) for text in texts)
+            # Digits are all equally wide, so a few patterns stand for any number of amounts.
+            patterns = set("\n".join(texts).translate(_ZEROS).split("\n"))
+            widest = max(text_width(pattern, LABEL_SIZE, True) for pattern in patterns)
             right += 1.5 * SPACE + max(widest, text_width(heading, size, True))
         ends.append(right)
     root = places[spots[0]]
@@ -127,18 +135,25 @@ def _stages(spots: Sequence[Spot]) -> dict[Spot, int] | None:
     return None
 
 
-def block_height(lines: Sequence[str], size: float) -> float:
+@lru_cache(maxsize=4096)
+def block_height(lines: tuple[str, ...], size: float) -> float:
     return sum(size * LEADING + 2 * headroom(line, size) for line in lines)
 
 
 def own_band(spot: Spot, place: Place, compact: bool) -> tuple[float, float]:
     """The room above and below a branch that its own text and node need."""
-    text = max(block_height(place.label, LABEL_SIZE), block_height(place.name, LABEL_SIZE))
     numbers = bool(spot.probability or spot.cash_flow)
-    if compact:
-        text = max(text, numbers * LABEL_SIZE * LEADING)
-    node = RADIUS + 1 if spot.kind != "terminal" else 3.0 if compact and text else RADIUS
-    below = BOX_TOP + BOX_HEIGHT if spot.value else DROP + 3 if numbers and not compact else node
+    return _band(place.label, place.name, numbers, bool(spot.value), spot.kind == "terminal", compact)
+
+
+@lru_cache(maxsize=4096)
+def _band(
+    label: tuple[str, ...], name: tuple[str, ...], numbers: bool, value: bool, terminal: bool, compact: bool
+) -> tuple[float, float]:
+    inline = LABEL_SIZE * LEADING if compact and numbers else 0.0
+    text = max(block_height(label, LABEL_SIZE), block_height(name, LABEL_SIZE), inline)
+    node = RADIUS + 1 if not terminal else 3.0 if compact and text else RADIUS
+    below = BOX_TOP + BOX_HEIGHT if value else DROP + 3 if numbers and not compact else node
     return max(text + RISE - 3, RADIUS + 1), below
 
 
@@ -160,29 +175,51 @@ def _stack(sketch: Sketch, places: dict[Spot, Place], columns: list[Column]) -> 
             gap = gap_between(spot.children[index - 1], spot.children[index], compact)
             rows[index].y = rows[index - 1].y + rows[index - 1].below + gap + rows[index].above
         span = rows[-1].y
-        # A branch that is nearly level looks like a slip, so the node moves in line with it.
-        nearest = min((row.y for row in rows), key=lambda y: abs(y - span / 2))
-        centre = nearest if abs(nearest - span / 2) <= span / 5 and len(rows) % 2 else span / 2
-        centre = nearest if abs(nearest - centre) < 8 and len(rows) > 2 else centre
+        # A branch that is nearly level looks like a slip, so the node moves in line with the middle one.
+        middle, slack = rows[len(rows) // 2].y, span / 5 if len(rows) % 2 else 8.0
+        centre = middle if abs(middle - span / 2) <= slack and len(rows) > 2 else span / 2
         for row in rows:
             row.y -= centre
         place.above = max(place.above, centre + rows[0].above)
         place.below = max(place.below, rows[-1].y + rows[-1].below)
         column = columns[place.column]
-        column.fan = max(column.fan, min(14 + span / 9, 36.0 if compact else 64.0))
+        column.fan = max(column.fan, fan_for(span, compact))
     places[sketch.spots[0]].y = places[sketch.spots[0]].above
     for spot in sketch.spots:
         for child in spot.children:
             places[child].y += places[spot].y
 
 
-def lines_width(lines: Sequence[str], size: float, bold: bool = False) -> float:
+@lru_cache(maxsize=4096)
+def lines_width(lines: tuple[str, ...], size: float, bold: bool = False) -> float:
     return max([text_width(line, size, bold) for line in lines]) if lines else 0.0
+
+
+def branch_length(sketch: Sketch, spot: Spot, place: Place, origin: Column) -> float:
+    """The least distance from the centre of the parent to that of the spot."""
+    size, compact = number_size(sketch), sketch.style.compact
+    top, bottom = lines_width(place.label, LABEL_SIZE), text_width(spot.probability, size)
+    if spot.cash_flow:
+        start = 0 if not bottom else SPACE + (bottom if compact else origin.probability_width)
+        bottom = start + text_width(spot.cash_flow, size)
+    if compact:
+        top, bottom = top + bottom + (SPACE if top and bottom else 0), 0.0
+    if place.name:
+        top += 2 * SPACE * bool(top) + lines_width(place.name, size, True)
+    if spot.value:
+        bottom += SPACE * bool(bottom) + text_width(spot.value, size, True) + 2 * BOX_PADDING
+    air = 0 if origin is STEM else 2 if compact else 12
+    return origin.fan + origin.indent + max(top, bottom, 14.0) + NODE_GAP + air
+
+
+def fan_for(span: float, compact: bool) -> float:
+    """A tall fan is wider, so that its lines stay apart."""
+    return max(22.0, min(14 + span / 9, 36.0 if compact else 64.0))
 
 
 def _spread(sketch: Sketch, places: dict[Spot, Place], columns: list[Column]) -> None:
     """Set each column's `x`, as far left as the text that ends there allows."""
-    size, compact, last = number_size(sketch), sketch.style.compact, len(columns) - 1
+    size, last = number_size(sketch), len(columns) - 1
     parents = [spot for spot in sketch.spots if spot.children]
     for spot in parents:
         column = columns[places[spot].column]
@@ -192,33 +229,18 @@ def _spread(sketch: Sketch, places: dict[Spot, Place], columns: list[Column]) ->
             widest = max([text_width(child.probability, size) for child in spot.children])
             column.probability_width = max(column.probability_width, widest)
 
-    def length(spot: Spot, column: Column) -> float:
-        """From where the branch's text starts to the centre of its node."""
-        place = places[spot]
-        top, bottom = lines_width(place.label, LABEL_SIZE), text_width(spot.probability, size)
-        if spot.cash_flow:
-            start = 0 if not bottom else SPACE + (bottom if compact else column.probability_width)
-            bottom = start + text_width(spot.cash_flow, size)
-        if compact:
-            top, bottom = top + bottom + (SPACE if top and bottom else 0), 0.0
-        if place.name:
-            top += 2 * SPACE * bool(top) + lines_width(place.name, size, True)
-        if spot.value:
-            bottom += SPACE * bool(bottom) + text_width(spot.value, size, True) + 2 * BOX_PADDING
-        return max(top, bottom, 14.0) + NODE_GAP + (2 if compact or not spot.parent else 12)
-
     needs: list[dict[int, float]] = [defaultdict(float) for _ in columns]
     for spot in parents:
         origin = places[spot].column
         column = columns[origin]
         for child in spot.children:
             need = needs[places[child].column]
-            need[origin] = max(need[origin], column.fan + column.indent + length(child, column))
+            need[origin] = max(need[origin], branch_length(sketch, child, places[child], column))
     for spot in sketch.spots:
         if spot.sequel:
             origin = places[spot].column
             needs[last][origin] = max(needs[last][origin], FOLD_WIDTH + text_width(spot.sequel, size))
-    columns[0].x = length(sketch.spots[0], columns[0]) - 2
+    columns[0].x = branch_length(sketch, sketch.spots[0], places[sketch.spots[0]], STEM)
     for index in range(1, len(columns)):
         before = columns[index - 1]
         heading = before.x + lines_width(before.heading, size, True) + 3 * SPACE

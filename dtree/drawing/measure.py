@@ -19,7 +19,8 @@ _PIECES = re.compile(
     f"[{_IDEOGRAPHS}][{_CLOSING}]* ?|[^ {_IDEOGRAPHS}]+?(?: |(?<=\\w\\w[-/])(?=\\D)|(?=[{_IDEOGRAPHS}])|$)"
 )
 _TALL = re.compile("[\u0600-\u1cff\ufb50-\ufdff\ufe70-\ufeff]")
-_WIDEST = re.compile("[\u0b80-\u0bff\u0c00-\u0d7f\u1000-\u109f\u2190-\u2bff]")
+_LEFTWARDS = re.compile("[\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc]")
+_WIDEST = re.compile("[\u0633-\u0636\u0b80-\u0bff\u0c00-\u0d7f\u1000-\u109f\u2190-\u2bff]")
 
 
 class _Widths(dict[str, float]):
@@ -32,6 +33,8 @@ class _Widths(dict[str, float]):
             return 1.3
         if _WIDEST.match(character):
             return 1.1
+        if "\u0621" <= character <= "\u064a":
+            return 0.58
         return 1.02 if unicodedata.east_asian_width(character) in "WF" else 0.72
 
 
@@ -56,12 +59,12 @@ def foreign_characters(text: str) -> list[str]:
 
 def headroom(text: str, size: float) -> float:
     """What Arabic, Indic and Southeast Asian scripts need above and below a Latin line."""
-    return 0.3 * size if not text.isascii() and _TALL.search(text) else 0.0
+    return 0.22 * size if not text.isascii() and _TALL.search(text) else 0.0
 
 
 def reads_leftwards(text: str) -> bool:
     """Whether the first letter is of a script that runs from right to left."""
-    if text.isascii():
+    if not _LEFTWARDS.search(text):
         return False
     return next((way for way in map(unicodedata.bidirectional, text) if way in ("L", "R", "AL")), "L") != "L"
 

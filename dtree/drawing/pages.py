@@ -5,24 +5,36 @@ goes on, and a part says where it came from. Small parts share a page.
 """
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from attrs import evolve
 
 from dtree.drawing.frame import MARGIN, framed
-from dtree.drawing.layout import Layout, gap_between, lay_out, own_band
+from dtree.drawing.layout import (
+    FOLD_WIDTH,
+    STEM,
+    Layout,
+    branch_length,
+    fan_for,
+    gap_between,
+    lay_out,
+    own_band,
+)
 from dtree.drawing.measure import one_line, text_width
 from dtree.drawing.paint import paint
 from dtree.drawing.scene import Item, Scene, Text
 from dtree.drawing.sketch import Sketch, trail
 from dtree.drawing.spots import Spot
+from dtree.errors import shorten
 from dtree.model.style import PAGES
 
 SMALLEST_SCALE = 0.75
 """Labels are then over 8 pt."""
 _BORDER = 24.0
 _CAPTION_SIZE, _CAPTION_HEIGHT, _PART_GAP = 10.0, 20.0, 18.0
-_HEADINGS_HEIGHT = 36.0
+_HEADINGS_HEIGHT = 25.0
 _SEQUEL = "→ part {}, page {}"
+_LONGEST_SEQUEL = _SEQUEL.format(9999, 9999)
 
 
 def on_page(scene: Scene, page: str, scale: float | None = None) -> Scene:
@@ -38,12 +50,14 @@ def paginate(sketch: Sketch, page: str) -> list[Scene]:
     layout = lay_out(sketch)
     width, height = ((length - 2 * _BORDER) / SMALLEST_SCALE for length in PAGES[page])
     if layout.width < width and layout.height < height:
-        whole = framed(paint(layout), sketch)
+        whole = framed(layout, sketch)
         if _largest_scale(whole, page) >= SMALLEST_SCALE:
             return [on_page(whole, page)]
     width -= 2 * MARGIN
     height -= framed(Scene(width, 0, []), sketch).height
-    cuts = _Cutter(layout, width, height - _CAPTION_HEIGHT - _HEADINGS_HEIGHT)
+    # Only some parts could have names as headings, so none does.
+    sketch = evolve(sketch, style=evolve(sketch.style, names="nodes"))
+    cuts = _Cutter(lay_out(sketch), width, height - _CAPTION_HEIGHT - _HEADINGS_HEIGHT)
     parts = [(cut, lay_out(evolve(sketch, spots=spots))) for cut, spots in cuts.parts()]
 
     page_of: dict[Spot, int] = {}
@@ -60,7 +74,10 @@ def paginate(sketch: Sketch, page: str) -> list[Scene]:
             cut.sequel = _SEQUEL.format(number, len(sheets))
             caption = f"{caption}, from page {page_of[cut]}: {trail(cut.position)}".removesuffix(": ")
         page_of |= dict.fromkeys(part.sketch.spots, len(sheets))
-        sheets[-1].append((one_line(caption), part))
+        caption = one_line(caption)
+        while text_width(caption, _CAPTION_SIZE, True) > width:
+            caption = shorten(caption, len(caption) - 5)
+        sheets[-1].append((caption, part))
 
     pages = []
     for number, sheet in enumerate(sheets, 1):
@@ -97,26 +114,40 @@ class _Cutter:
         self.children: dict[Spot, list[Spot]] = {}
         self.cut: set[Spot] = set()
         self.own: dict[Spot, float] = {}
+        """The height of a spot if it is cut, and `tall` its height with what stays in its part."""
         self.tall: dict[Spot, float] = {}
-        columns, places, compact = layout.columns, layout.places, layout.sketch.style.compact
-        # The first node's stem, a continuation mark and the totals come on top of the columns themselves.
-        width -= columns[0].x + text_width(_SEQUEL.format(999, 999), 11.0) + layout.width - columns[-1].x
-        reach: dict[Spot, float] = {}
-        for spot in reversed(layout.sketch.spots):
-            column = places[spot].column
-            self.tall[spot] = self.own[spot] = sum(own_band(spot, places[spot], compact)) + gap_between(
-                spot, spot, compact
-            )
-            reach[spot] = columns[column + 1].x if spot.children else 0.0
-            for child in spot.children:
-                if reach[child] - columns[column].x > width:
-                    self._cut(child)
+        self.widths: dict[Spot, list[float]] = {}
+        """Of the columns after a spot, as far as its part goes."""
+        sketch, places, compact = layout.sketch, layout.places, layout.sketch.style.compact
+        self.stub = [FOLD_WIDTH + text_width(_LONGEST_SEQUEL, layout.number_size)]
+        width -= layout.width - layout.columns[-1].x
+        for spot in reversed(sketch.spots):
+            band = sum(own_band(spot, places[spot], compact))
+            self.own[spot] = band + gap_between(spot, spot, compact)
             self._shorten(spot)
-            reach[spot] = max([reach[spot], *(reach[c] for c in spot.children if c not in self.cut)])
+            alone = evolve(spot, probability="", cash_flow="")
+            self._narrow(spot, width - branch_length(sketch, alone, evolve(places[spot], label=()), STEM))
 
     def _cut(self, spot: Spot) -> None:
         self.cut.add(spot)
-        self.tall[spot] = self.own[spot]
+        self.tall[spot], self.widths[spot] = self.own[spot], self.stub
+
+    def _narrow(self, spot: Spot, width: float) -> None:
+        sketch, places = self.layout.sketch, self.layout.places
+        widths = self.widths[spot] = self.stub if spot.folded else []
+        if not spot.children:
+            return
+        fan = fan_for(self.tall[spot], sketch.style.compact)
+        column = evolve(self.layout.columns[places[spot].column], fan=fan)
+        first = max(branch_length(sketch, child, places[child], column) for child in spot.children)
+        for child in sorted(spot.children, key=lambda child: sum(self.widths[child])):
+            merged = [max(pair) for pair in zip_longest(widths, self.widths[child], fillvalue=0.0)]
+            if child.children and first + sum(merged) > width:
+                self._cut(child)
+                merged = [max(pair) for pair in zip_longest(widths, self.stub, fillvalue=0.0)]
+            widths = merged
+        self.widths[spot] = [first, *widths]
+        self.tall[spot] = max(self.own[spot], sum(self.tall[child] for child in self.children[spot]))
 
     def _shorten(self, spot: Spot) -> None:
         children = spot.children
@@ -167,7 +198,7 @@ class _Cutter:
                 spot, copy = waiting.pop()
                 spots.append(copy)
                 if spot in self.cut and copy is not root:
-                    copy.sequel = _SEQUEL.format(9999, 9999)
+                    copy.sequel = _LONGEST_SEQUEL
                     later.append((copy, spot))
                     continue
                 children = self.children[spot]

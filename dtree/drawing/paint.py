@@ -1,9 +1,10 @@
 """Turns a layout into the items of a scene. Emphasis changes colour and weight, but moves nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from dtree.drawing.layout import (
     BOX_HEIGHT,
@@ -17,18 +18,22 @@ from dtree.drawing.layout import (
     RADIUS,
     RISE,
     SPACE,
+    STEM,
     Column,
     Layout,
     block_height,
     lines_width,
 )
-from dtree.drawing.measure import headroom, one_line, text_width
-from dtree.drawing.scene import Anchor, Item, Line, Role, Scene, Shape, Text
+from dtree.drawing.measure import headroom, one_line, reads_leftwards, text_width
+from dtree.drawing.scene import Anchor, Item, Line, Point, Role, Scene, Shape, Text
 from dtree.drawing.sketch import Sketch
 from dtree.drawing.spots import Spot
 from dtree.drawing.theme import Theme
 
 Emphasis: TypeAlias = Literal["plain", "chosen", "faded"]
+
+_LEVEL = 0.35 * LABEL_SIZE
+"""From a line down to the baseline of text that is level with it."""
 
 
 @frozen
@@ -86,6 +91,9 @@ def clip_marks(x: float, y: float, theme: Theme, role: Role, spot: Spot | None =
 
 def stacked(lines: Sequence[str], last: Text) -> Iterator[Text]:
     """Lines in the manner of `last`, ending on its baseline."""
+    lines = tuple(lines)
+    if len(lines) > 1 and last.anchor == "start" and reads_leftwards(lines[0]):
+        last = last._replace(x=last.x + lines_width(lines, last.size, last.bold), anchor="end")
     y = last.y - block_height(lines, last.size)
     for line in lines:
         room = headroom(line, last.size)
@@ -93,45 +101,52 @@ def stacked(lines: Sequence[str], last: Text) -> Iterator[Text]:
         yield Text(line, last.x, y - room, *last[3:])
 
 
-def paint(layout: Layout, emphasis: Callable[[Spot], Emphasis] | None = None) -> Scene:
+def paint(
+    layout: Layout, emphasis: Callable[[Spot], Emphasis] | None = None, corner: Point = (0, 0)
+) -> Scene:
     """The tree under its column headings, with no title and no margin.
 
-    A lesson passes its own `emphasis` for each step, and filters the items by role and spot.
+    A lesson passes its own `emphasis` for each step, and filters the items by role and spot. `corner` paints
+    the tree in its place within a larger scene, which spares a copy of every item.
     """
-    sketch = layout.sketch
+    sketch, places = layout.sketch, layout.places
     emphasis = emphasis or default_emphasis(sketch)
     looks = looks_of(sketch.theme)
-    items, top = _headings(layout)
-    thin: list[Item] = []
+    headings, height = _headings(layout)
+    thin = [item.transformed(1, *corner) for item in headings]
     thick: list[Item] = []
     front: list[Item] = []
-    columns, places = layout.columns, layout.places
-    stem = Column(fan=0.0, indent=0.0)
+    left, top = corner[0], corner[1] + height
+    columns = [evolve(column, x=left + column.x) for column in layout.columns]
     for spot in sketch.spots:
-        look, place = looks[emphasis(spot)], places[spot]
+        look, place, parent = looks[emphasis(spot)], places[spot], spot.parent and places[spot.parent]
         x, y = columns[place.column].x, top + place.y
         end = (x - 3 if spot.kind == "terminal" else x), y
-        origin = columns[places[spot.parent].column] if spot.parent else stem
+        origin = columns[parent.column] if parent else evolve(STEM, x=left)
         elbow = origin.x + origin.fan, y
-        points = ((origin.x, top + places[spot.parent].y), elbow, end) if spot.parent else (elbow, end)
+        points = ((origin.x, top + parent.y), elbow, end) if parent else (elbow, end)
         line = Line(points, look.line, look.thickness, "policy" if look.bold else "branch", spot)
         (thick if look.bold else thin).append(line)
         if spot.clipped:
             front += clip_marks(elbow[0] + 3.5, y, sketch.theme, "clip", spot)
         if spot.sequel:
-            thin += (
-                Line(((x, y), (x + RADIUS + 11, y + dy)), look.line, 0.8, "fold", spot) for dy in (-6, 0, 6)
-            )
+            tips = ((x + RADIUS + 11, y + dy) for dy in (-6, 0, 6))
+            thin += (Line(((x, y), tip), look.line, 0.8, "fold", spot) for tip in tips)
         front.append(node_shape(spot.kind, x, y, look, "node", spot))
         _branch_text(front, layout, spot, look, origin, y)
-        _node_text(front, layout, spot, look, x, y)
-    return Scene(layout.width, top + layout.height, items + thin + thick + front, sketch.theme.background)
+        if spot.kind != "terminal":
+            _node_text(front, layout, spot, look, x, y)
+        if not spot.children:
+            _end_text(front, layout, spot, look, left, y + _LEVEL)
+    return Scene(layout.width, height + layout.height, thin + thick + front, sketch.theme.background)
 
 
 def _branch_text(items: list[Item], layout: Layout, spot: Spot, look: Look, origin: Column, y: float) -> None:
     x, size = origin.x + origin.fan + origin.indent, layout.number_size
     label, compact = layout.places[spot].label, layout.sketch.style.compact
-    items += stacked(label, Text("", x, y - RISE, LABEL_SIZE, look.text, False, "start", "label", spot))
+    if label:
+        text = Text(label[0], x, y - RISE, LABEL_SIZE, look.text, False, "start", "label", spot)
+        items += [text] if len(label) == 1 and label[0].isascii() else stacked(label, text)
     if compact and label:
         x += lines_width(label, LABEL_SIZE) + SPACE
     y += -RISE if compact else DROP
@@ -146,7 +161,7 @@ def _branch_text(items: list[Item], layout: Layout, spot: Spot, look: Look, orig
 
 
 def _node_text(items: list[Item], layout: Layout, spot: Spot, look: Look, x: float, y: float) -> None:
-    size, right, level = layout.number_size, x - NODE_GAP, y + 0.35 * LABEL_SIZE
+    size, right = layout.number_size, x - NODE_GAP
     if name := layout.places[spot].name:
         items += stacked(name, Text("", right, y - RISE, size, look.text, True, "end", "name", spot))
     if spot.value:
@@ -157,27 +172,32 @@ def _node_text(items: list[Item], layout: Layout, spot: Spot, look: Look, x: flo
         items.append(Text(spot.value, centre, baseline, size, look.value, True, "middle", "value", spot))
     if spot.sequel:
         muted = layout.sketch.theme.muted
-        items.append(Text(spot.sequel, x + FOLD_WIDTH - 4, level, size, muted, False, "start", "fold", spot))
-    if spot.total:
-        end = layout.totals_end
-        items.append(Text(spot.total, end, level, LABEL_SIZE, look.text, look.bold, "end", "total", spot))
+        items.append(
+            Text(spot.sequel, x + FOLD_WIDTH - 4, y + _LEVEL, size, muted, False, "start", "fold", spot)
+        )
+
+
+def _end_text(items: list[Item], layout: Layout, spot: Spot, look: Look, left: float, y: float) -> None:
+    if text := spot.total:
+        x = left + layout.totals_end
+        items.append(Text(text, x, y, LABEL_SIZE, look.text, look.bold, "end", "total", spot))
     if text := spot.path_probability:
-        role: Role = "path_probability"
-        items.append(Text(text, layout.width, level, LABEL_SIZE, look.probability, False, "end", role, spot))
+        x = left + layout.width
+        items.append(Text(text, x, y, LABEL_SIZE, look.probability, False, "end", "path_probability", spot))
 
 
 def _headings(layout: Layout) -> tuple[list[Item], float]:
     """The headings, each on a rule that spans its column, and the height that they take."""
     sketch, columns, size = layout.sketch, layout.columns, layout.number_size
-    spans: list[tuple[Sequence[str], float, float, Anchor, Role]] = [
+    spans: list[tuple[tuple[str, ...], float, float, Anchor, Role]] = [
         (column.heading, column.x - RADIUS, after.x - RADIUS - SPACE, "start", "name")
-        for column, after in zip(columns, columns[1:])
+        for column, after in pairwise(columns)
         if column.heading
     ]
     left = columns[-1].x - RADIUS
     for heading, right in zip(map(one_line, sketch.headings), (layout.totals_end, layout.width)):
         if right > max(left, columns[-1].x + RADIUS) and heading:
-            spans.append(([heading], left, right, "end", "heading"))
+            spans.append(((heading,), left, right, "end", "heading"))
             left = right + SPACE
     if not spans:
         return [], 0.0

@@ -110,10 +110,15 @@ def _recombines(spots: Sequence[Spot]) -> bool:
     return len(set(situations)) < len(situations)
 
 
+def _unwritten_unit(model: Model, style: Style) -> str:
+    """The unit, if it is too long to stand beside each amount."""
+    return "" if money_for([], model.unit, style).unit else one_line(model.unit)
+
+
 def _summary(solution: Solution, start: Spot, style: Style) -> str:
     if not start.value or "summary" in style.hide:
         return ""
-    value = f"{solution.measure.capitalize()}: {start.value}"
+    value = f"{solution.measure.capitalize()}: {start.value} {_unwritten_unit(solution.model, style)}".strip()
     if not start.position.best or "policy" in style.hide:
         return value
     return f"Best choice: {shorten(choice_in_words(start.position), 120)} · {value}"
@@ -123,16 +128,12 @@ def _notes(solution: Solution, spots: Sequence[Spot], style: Style) -> list[str]
     """What a reader needs in order not to misread the numbers."""
     model, notes = solution.model, []
     if path := trail(spots[0].position):
-        notes.append(f"After {path}.")
+        notes.append(f"Path so far: {path}.")
         if any(spot.path_probability for spot in spots):
-            notes.append("Path probabilities count from there.")
+            notes.append("Path probabilities count from here.")
     valued = any(spot.value for spot in spots)
-    if (
-        model.unit
-        and not money_for([], model.unit, style).unit
-        and any(s.total or s.cash_flow or s.value for s in spots)
-    ):
-        notes.append(f"Amounts in {one_line(model.unit).rstrip('.')}.")
+    if (unit := _unwritten_unit(model, style)) and any(s.total or s.cash_flow or s.value for s in spots):
+        notes.append(f"Amounts in {unit.rstrip('.')}.")
     if valued and (model.utility or solution.held_at_base):
         notes.append(f"Each node shows its {solution.measure}.")
     elif solution.held_at_base:

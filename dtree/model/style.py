@@ -1,6 +1,9 @@
 """The options of a diagram. This one definition gives `draw` its keywords, `dtree draw` its flags, and a
 file its "diagram" mapping."""
 
+# `_option` makes an attrs field, not a shared default.
+# ruff: noqa: RUF009
+
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 

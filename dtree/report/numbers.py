@@ -26,6 +26,14 @@ def tidy(value: float) -> float:
 
 def format_number(value: float, decimals: int) -> str:
     """Halves round up, as on paper, and nothing rounds to minus zero."""
+    size = abs(value)
+    if (
+        0 <= decimals <= _MOST_DECIMALS
+        and 0.6 < (units := size * 10**decimals) < 1e11
+        and abs(units % 1 - 0.5) > 0.01
+    ):
+        # Far from a half, binary rounding gives the same digits, and is several times as fast.
+        return f"{MINUS if value < 0 else ''}{size:,.{decimals}f}"
     rounded = _WIDE.quantize(Decimal(f"{value:.15g}"), Decimal(1).scaleb(-decimals))
     return f"{MINUS if rounded < 0 else ''}{rounded.copy_abs():,f}"
 
@@ -107,7 +115,7 @@ class Money:
         """As `fitting`, but fit for billions beside millionths: only zero is written as zero."""
         sizes = {abs(amount) / _FACTORS.get(scale, 1) for amount in amounts if amount}
         if scale == "auto" or (sizes and min(sizes) < 1 and max(sizes) > 1e6 * min(sizes)):
-            return cls(unit, 0, 4, scale)
+            return cls(unit, 0, 4 if scale == "auto" else 5, scale)
         return cls(unit, cls.fitting(sizes, unit if scale == "ones" else "").decimals, 1, scale)
 
     @property
@@ -117,19 +125,24 @@ class Money:
         return self if currency and len(currency[2]) <= 2 else evolve(self, unit="")
 
     def __call__(self, amount: float) -> str:
-        scale = self.scale
-        if scale == "auto":
-            scale = next((name for name in reversed(_FACTORS) if abs(amount) >= _FACTORS[name]), "ones")
-        text = self._number(amount / _FACTORS[scale]) + (_SUFFIXES[scale] if amount else "")
+        text = self._number(amount) if self.scale == "ones" or not amount else self._scaled(amount)
         if self.decimal_comma:
             text = with_decimal_comma(text)
+        if not self.unit:
+            return text
         if not self.currency_after and (currency := _CURRENCY.fullmatch(self.unit)):
             digits = text.removeprefix(MINUS)
             return f"{text.removesuffix(digits)}{currency[1]}{digits}{currency[2]}"
         return f"{text} {self.unit}".rstrip()
 
+    def _scaled(self, amount: float) -> str:
+        scale = self.scale
+        if scale == "auto":
+            scale = next((name for name in reversed(_FACTORS) if abs(amount) >= _FACTORS[name]), "ones")
+        return self._number(amount / _FACTORS[scale]) + _SUFFIXES[scale]
+
     def _number(self, amount: float) -> str:
-        if self.digits and amount:
+        if self.digits and amount and not 10 ** (self.digits - 1) <= abs(amount) < 1e15:
             if not 1e-9 <= abs(amount) < 1e15:
                 return _scientific(amount, 3)
             needed = self.digits - 1 - math.floor(math.log10(abs(amount)))

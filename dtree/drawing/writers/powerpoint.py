@@ -59,7 +59,7 @@ def _fill(fill: Any, colour: str | None) -> None:
         fill.background()
     else:
         fill.solid()
-        fill.fore_color.rgb = RGBColor(*bytes.fromhex(colour[1:]))
+        fill.fore_color.rgb = RGBColor.from_string(colour[1:].upper())
 
 
 def _add_text(shapes: Any, text: Text) -> Any:

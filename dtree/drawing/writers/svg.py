@@ -1,16 +1,18 @@
 """A scene as SVG. It uses no style sheet and no ids, so several can stand in one web page."""
 
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cache
 from html import escape
+from itertools import chain
 
 from dtree.drawing.measure import FAMILY, reads_leftwards
-from dtree.drawing.scene import Line, Point, Scene, Shape, Text
+from dtree.drawing.scene import Form, Line, Scene, Shape, Text
 
 _PIXELS = 4 / 3
 
 
 def to_svg(scene: Scene) -> str:
-    width, height = _short(scene.width), _short(scene.height)
+    width, height = round(scene.width, 1), round(scene.height, 1)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{scene.width * _PIXELS:.0f}" '
         f'height="{scene.height * _PIXELS:.0f}" viewBox="0 0 {width} {height}" role="img" '
@@ -20,50 +22,55 @@ def to_svg(scene: Scene) -> str:
         f"<desc>{escape(scene.description)}</desc>",
         f'<rect width="{width}" height="{height}" fill="{scene.background}"/>',
     ]
+    return "\n".join([*parts, *_elements(scene), "</svg>\n"])
+
+
+def _elements(scene: Scene) -> Iterator[str]:
+    # The items of a column differ only in y, so all else in an element is written once.
+    text_tag, shape_tag, paint, short = cache(_text_tag), cache(_shape_tag), cache(_paint), cache(_short)
     for item in scene.items:
-        parts.append(
-            _text(item) if type(item) is Text else _line(item) if type(item) is Line else _shape(item)
-        )  # type: ignore[arg-type]
-    return "\n".join([*parts, "</svg>\n"])
+        if type(item) is Text:
+            words, x, y, size, colour, bold, anchor, _, _ = item
+            if "&" in words or "<" in words or ">" in words:
+                words = escape(words, quote=False)
+            if not words.isascii() and reads_leftwards(item.text):
+                # An embedding sets the direction without turning the anchor round, as the attribute would.
+                words = f"&#x202b;{words}&#x202c;"
+            yield f'<text y="{y:.1f}" {text_tag(x, size, colour, bold, anchor)}>{words}</text>'
+        elif type(item) is Line:
+            points = " ".join(map(short, chain(*item.points)))
+            yield f'<polyline points="{points}"{paint(None, item.colour, item.thickness)}/>'
+        elif type(item) is Shape:
+            form, x, y, width, height, fill, outline, thickness, _, _ = item
+            tag = shape_tag(form, x, width, height, fill, outline, thickness)
+            yield f'<{tag} transform="translate(0 {short(y)})"/>'
 
 
-@lru_cache(maxsize=4096)
 def _short(length: float) -> str:
-    return f"{length:.2f}".rstrip("0").rstrip(".")
+    return f"{length:.1f}".removesuffix(".0")
 
 
-def _points(points: tuple[Point, ...]) -> str:
-    return " ".join([f"{_short(x)},{_short(y)}" for x, y in points])
+def _text_tag(x: float, size: float, colour: str, bold: bool, anchor: str) -> str:
+    weight = ' font-weight="bold"' if bold else ""
+    side = "" if anchor == "start" else f' text-anchor="{anchor}"'
+    return f'x="{_short(x)}" font-size="{size:.4g}" fill="{colour}"{weight}{side}'
 
 
-def _text(text: Text) -> str:
-    words = escape(text.text, quote=False)
-    if reads_leftwards(text.text):
-        # An embedding sets the direction without turning the anchor round, as the attribute would.
-        words = f"&#x202b;{words}&#x202c;"
-    weight = ' font-weight="bold"' if text.bold else ""
-    anchor = "" if text.anchor == "start" else f' text-anchor="{text.anchor}"'
-    place = f'x="{_short(text.x)}" y="{_short(text.y)}"'
+def _paint(fill: str | None, stroke: str | None, thickness: float) -> str:
+    pen = f' stroke="{stroke}" stroke-width="{thickness:.3g}"' if stroke else ""
+    return f' fill="{fill}"{pen}' if fill else pen
+
+
+def _shape_tag(
+    form: Form, x: float, width: float, height: float, fill: str | None, outline: str | None, thickness: float
+) -> str:
+    """For the shape centred on y = 0."""
+    shape, paint = Shape(form, x, 0, width, height, fill), _paint(fill, outline, thickness)
+    if form == "triangle":
+        return f'polygon points="{" ".join(map(_short, chain(*shape.triangle)))}"{paint}'
+    if form == "circle":
+        return f'circle cx="{_short(x)}" r="{_short(width / 2)}"{paint}'
+    corner = f'x="{_short(x - width / 2)}" y="{_short(-height / 2)}"'
     return (
-        f'<text {place} font-size="{_short(text.size)}" fill="{text.colour}"{weight}{anchor}>{words}</text>'
+        f'rect {corner} width="{_short(width)}" height="{_short(height)}" rx="{_short(shape.radius)}"{paint}'
     )
-
-
-def _line(line: Line) -> str:
-    stroke = f'stroke="{line.colour}" stroke-width="{_short(line.thickness)}"'
-    return f'<polyline points="{_points(line.points)}" {stroke}/>'
-
-
-def _shape(shape: Shape) -> str:
-    paint = f'fill="{shape.fill or "none"}"'
-    if shape.outline:
-        paint += f' stroke="{shape.outline}" stroke-width="{_short(shape.thickness)}"'
-    if shape.form == "triangle":
-        return f'<polygon points="{_points(shape.triangle)}" {paint}/>'
-    if shape.form == "circle":
-        return (
-            f'<circle cx="{_short(shape.x)}" cy="{_short(shape.y)}" r="{_short(shape.width / 2)}" {paint}/>'
-        )
-    corner = f'x="{_short(shape.x - shape.width / 2)}" y="{_short(shape.y - shape.height / 2)}"'
-    size = f'width="{_short(shape.width)}" height="{_short(shape.height)}"'
-    return f'<rect {corner} {size} rx="{_short(shape.radius)}" {paint}/>'

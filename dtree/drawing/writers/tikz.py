@@ -22,13 +22,15 @@ _OPENING = r"""% Drawn by dtree. \input this file after \usepackage{tikz}, or co
     \usepackage{fontspec}
     \directlua{
       local found = {}
-      for _, name in ipairs{"Noto Sans", "Noto Sans Arabic", "Noto Sans Hebrew", "Noto Sans Devanagari",
-                            "Noto Sans CJK SC", "DejaVu Sans"} do
-        if luaotfload.aux.resolve_fontname(name) then table.insert(found, name .. ":mode=harf") end
+      for _, font in ipairs{{"Noto Sans", "dflt"}, {"Noto Sans Arabic", "arab"}, {"Noto Sans Hebrew", "hebr"},
+          {"Noto Sans Devanagari", "dev2"}, {"Noto Sans CJK SC", "hani"}, {"DejaVu Sans", "dflt"}} do
+        if luaotfload.aux.resolve_fontname(font[1]) then
+          table.insert(found, font[1] .. ":mode=harf;script=" .. font[2])
+        end
       end
       luaotfload.add_fallback("dtree", found)}
-    \IfFontExistsTF{Liberation Sans}{\setsansfont{Liberation Sans}[RawFeature={fallback=dtree}]}
-      {\setsansfont{Latin Modern Sans}[RawFeature={fallback=dtree}]}
+    \defaultfontfeatures{Renderer=HarfBuzz, RawFeature={fallback=dtree}}
+    \IfFontExistsTF{Liberation Sans}{\setsansfont{Liberation Sans}}{\setsansfont{Latin Modern Sans}}
   \fi
   \def\dtreeend{\end{document}}
   \begin{document}
@@ -39,8 +41,9 @@ _OPENING = r"""% Drawn by dtree. \input this file after \usepackage{tikz}, or co
 \def\dtreetext#1#2{\fontsize{#1bp}{#1bp}\selectfont#2}"""
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
-    # Braces keep TeX from joining "--" or "<<" into one sign.
-    | {character: f"{{{character}}}" for character in "-,!?"}
+    | {sign: rf"\textsuperscript{{{digit}}}" for digit, sign in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
+    # A kern keeps TeX from joining "--" or ",," into one sign.
+    | {character: rf"{character}\kern0pt{{}}" for character in "-,"}
     | {
         "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "<": r"\textless{}",
         ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\textquotedbl{}", "'": r"\textquotesingle{}",
@@ -74,7 +77,8 @@ def _picture(scene: Scene) -> str:
     page = f"(0,0) rectangle {_point((scene.width, scene.height))}"
     return "\n".join(
         [
-            r"\begin{tikzpicture}[x=1bp, y=-1bp, line cap=round, line join=round, inner sep=0pt, outer sep=0pt]",
+            r"\begin{tikzpicture}[x=1bp, y=-1bp, line cap=round, line join=round,",
+            "  inner sep=0pt, outer sep=0pt]",
             rf"\fill[{_name(scene.background)}, use as bounding box] {page};",
             *map(_command, scene.items),
             r"\end{tikzpicture}",

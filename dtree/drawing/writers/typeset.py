@@ -25,7 +25,7 @@ _FALLBACK_FONTS = (
 
 def to_pdf(scenes: Sequence[Scene]) -> bytes:
     """One page to a scene."""
-    return _compile(scenes, format="pdf")
+    return _compile(scenes, format="pdf", pdf_tags=False)
 
 
 def to_png(scene: Scene, dpi: int = 192) -> bytes:
