@@ -6,6 +6,7 @@ normal(m, s), then a mean y with error e    ->  normal((m e² + y s²) / (s² + 
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from attrs import frozen
@@ -13,8 +14,10 @@ from attrs import frozen
 from dtree.analysis.densities import Density, Named
 from dtree.analysis.discrete_update import MOST_STEPS_SHOWN, data_in_words
 from dtree.analysis.likelihoods import Binomial, Likelihood, NormalSample, as_likelihood
+from dtree.analysis.priors import cut_into_states
 from dtree.model.curves import as_number
 from dtree.model.distribution import Distribution
+from dtree.model.nodes import Chance
 from dtree.report.numbers import format_number, format_probability
 from dtree.report.result import Result
 from dtree.report.sheet import Cell, Sheet, figure
@@ -27,8 +30,10 @@ class ContinuousUpdate(Result):
     data: tuple[Likelihood, ...]
     posterior: Density
     level: float
-    states: dict[str, float]
-    """The posterior cut into states or discretised, if that was asked for."""
+    cuts: Sequence[float] = ()
+    """Where the report and the chart cut the posterior into states."""
+    points: Chance | None = None
+    """The discretised posterior, for the report and the chart to show."""
 
     @property
     def mean(self) -> float | None:
@@ -55,10 +60,24 @@ class ContinuousUpdate(Result):
     def quantile(self, level: float) -> float:
         return self.posterior.quantile(level)
 
+    @property
+    def states(self) -> dict[str, float]:
+        return cut_into_states(self.posterior, self.cuts).p if self.cuts else {}
+
+    @property
+    def branches(self) -> list[tuple[float, float]]:
+        """Each of `points`, with its probability."""
+        branches = self.points.branches if self.points else ()
+        return [(as_number(branch.payoff), as_number(branch.p)) for branch in branches]
+
     def write(self, value: float) -> str:
         """A value, with enough decimals for the posterior's width."""
+        return format_number(value, self._decimals)
+
+    @cached_property
+    def _decimals(self) -> int:
         low, high = self.credible_interval()
-        return format_number(value, min(max(3 - math.floor(math.log10(high - low or 1)), 0), 15))
+        return min(max(3 - math.floor(math.log10(high - low or 1)), 0), 15)
 
     def report(self) -> list[str | Sheet]:
         write, (low, high) = self.write, self.credible_interval()
@@ -80,10 +99,13 @@ class ContinuousUpdate(Result):
             f"The {percent} credible interval is {write(low)} to {write(high)}.",
             Sheet("Prior and posterior" if self.data else "Prior", columns, rows),
         ]
-        listed: list[list[Cell]] = [
-            [state, figure(p, format_probability)] for state, p in self.states.items()
-        ]
-        return parts + [Sheet("As states", [self.name, "Probability"], listed)] * bool(listed)
+        for title, odds in ("Cut into states", self.states.items()), ("Discretised", self.branches):
+            rows = [
+                [x if isinstance(x, str) else figure(x, write), figure(p, format_probability)]
+                for x, p in odds
+            ]
+            parts += [Sheet(title, [self.name, "Probability"], rows)] if rows else []
+        return parts
 
     def record(self) -> dict[str, Any]:
         def fields(density: Density) -> dict[str, Any]:
@@ -104,7 +126,8 @@ class ContinuousUpdate(Result):
             "level": self.level,
             **fields(self.posterior),
             "prior": fields(self.prior),
-            **({"states": self.states} if self.states else {}),
+            **({"states": self.states} if self.cuts else {}),
+            **({"points": [{"value": x, "probability": p} for x, p in self.branches]} if self.points else {}),
         }
 
     def _numbers(self, density: Density) -> list[float | None]:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy
 
 from dtree.analysis.draws import _standard_form, quantiles
+from dtree.analysis.grid import Floats
 from dtree.analysis.likelihoods import Likelihood, logarithm_of
 from dtree.analysis.quadrature import Curve, Quadrature, integrate, mass_between
-from dtree.analysis.totals import Floats
 from dtree.errors import AnalysisError, quote
 from dtree.model.curves import as_number
 from dtree.model.distribution import Distribution

@@ -8,9 +8,9 @@ import numpy
 from attrs import frozen
 
 from dtree.analysis.densities import as_level
-from dtree.analysis.likelihoods import LogLikelihood, as_likelihood, impossible_data
+from dtree.analysis.grid import Floats
+from dtree.analysis.likelihoods import TOO_SMALL, LogLikelihood, as_likelihood, impossible_data
 from dtree.analysis.quantity import States
-from dtree.analysis.totals import Floats
 from dtree.errors import AnalysisError, quote, shorten, suggest
 from dtree.model.curves import as_number
 from dtree.model.uncertainty import Uncertainty
@@ -55,7 +55,7 @@ class DiscreteUpdate(Result):
     def mean(self) -> float | None:
         """Of the posterior. None if the states are not numbers."""
         values = self.after.values
-        return None if values is None else tidy(numpy.exp(self.after.logs) @ values)
+        return None if values is None else tidy(float(numpy.exp(self.after.logs) @ values))
 
     @property
     def sd(self) -> float | None:
@@ -81,13 +81,13 @@ class DiscreteUpdate(Result):
         labels = dict(zip(self.after.keys, self.after.labels))
         top, p = max(self.posterior.items(), key=lambda item: item[1])
         states, held = self.credible_set()
-        listed = ", ".join(labels[key] for key in states)
+        percent, listed = f"{100 * self.level:.10g}%", shorten(", ".join(labels[key] for key in states))
         opening = (
             f"After {data_in_words([s.label for s in self.samples])}" if self.samples else "With no data"
         )
         parts: list[str | Sheet] = [
             f"{opening}, {self.name} is most likely {labels[top]}, with probability {format_probability(p)}.",
-            f"The {100 * self.level:.10g}% credible set is {{{shorten(listed)}}}, which holds {format_probability(held)}.",
+            f"The {percent} credible set is {{{listed}}}, which holds {format_probability(held)}.",
         ]
         if self.mean is not None:
             parts.append(f"Mean {self.mean:.6g}, standard deviation {self.sd:.6g}.")
@@ -170,7 +170,7 @@ def _sample(states: States, datum: object) -> Sample:
     for label, log in zip(states.labels, logs.tolist()):
         if math.isnan(log):
             raise AnalysisError(
-                f"the likelihood gives no number in the state {quote(label)}", "", [states.name]
+                f"the likelihood gives no number in the state {quote(label)}", TOO_SMALL, [states.name]
             )
     return Sample(str(likelihood), logs)
 

@@ -7,12 +7,13 @@ Equal distributions do not dominate each other.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy
+from numpy.typing import NDArray
 
 from dtree.analysis.profile import Profile
-from dtree.analysis.totals import ROUNDING, Floats
+from dtree.analysis.totals import ROUNDING
 
 _SLACK = 1 + 1e-10
 
@@ -60,5 +61,5 @@ def order_of_dominance(better: Profile, worse: Profile) -> int:
     return 2 if _at_most(*areas) else 0
 
 
-def _at_most(left: Floats, right: Floats) -> bool:
+def _at_most(left: NDArray[Any], right: NDArray[Any]) -> bool:
     return bool((left <= right * _SLACK + 1e-300).all())

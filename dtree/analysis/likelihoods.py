@@ -4,19 +4,23 @@ Likelihoods are kept as logarithms, so no sample is too large for a float.
 """
 
 import math
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy
-from attrs import field, frozen
+from attrs import frozen
 
-from dtree.analysis.totals import Floats
+from dtree.analysis.grid import Floats
 from dtree.errors import AnalysisError, FormulaError, LimitError, quote, shorten
 from dtree.model.curves import as_number
 from dtree.model.formula import evaluate, names_in
 
 MAX_OBSERVATIONS = 1_000_000_000
+TOO_SMALL = "If a likelihood is too small for a float, give a LogLikelihood."
+
+_UNDERFLOW = math.log(sys.float_info.min)
 
 
 def as_count(found: object, what: str, fewest: int = 0) -> int:
@@ -47,16 +51,17 @@ class Likelihood(ABC):
         """ln P(data | value), for each value. NaN where it could not be worked out."""
 
 
-@frozen
+@frozen(init=False)
 class Binomial(Likelihood):
     """So many successes in so many independent trials. The unknown is the chance of a success."""
 
     domain: ClassVar[tuple[float, float]] = (0.0, 1.0)
 
-    successes: int = field(converter=lambda found: as_count(found, "successes"))
-    trials: int = field(converter=lambda found: as_count(found, "trials"))
+    successes: int
+    trials: int
 
-    def __attrs_post_init__(self) -> None:
+    def __init__(self, successes: int, trials: int) -> None:
+        self.__attrs_init__(as_count(successes, "successes"), as_count(trials, "trials"))
         if self.successes > self.trials:
             raise AnalysisError(f"{self} are impossible", "Give the successes first, then the trials.")
 
@@ -75,13 +80,16 @@ class Binomial(Likelihood):
         return f"{self.successes:,} success{'es' * (self.successes != 1)} in {self.trials:,}"
 
 
-@frozen
+@frozen(init=False)
 class NormalSample(Likelihood):
     """The mean of `n` normal observations, each with a known `sd`. The unknown is the true mean."""
 
-    mean: float = field(converter=lambda found: as_number(found, "mean"))
-    n: int = field(converter=lambda found: as_count(found, "n", 1))
-    sd: float = field(converter=lambda found: as_positive(found, "sd"))
+    mean: float
+    n: int
+    sd: float
+
+    def __init__(self, mean: float, n: int, sd: float) -> None:
+        self.__attrs_init__(as_number(mean, "mean"), as_count(n, "n", 1), as_positive(sd, "sd"))
 
     @property
     def standard_error(self) -> float:
@@ -121,13 +129,23 @@ class LogLikelihood(Likelihood):
         return str(self.label)
 
 
-def logarithm_of(function: Callable[[Any], float], what: str, label: str = "the data") -> LogLikelihood:
+@frozen
+class _FromPlain(LogLikelihood):
+    def log(self, values: Floats | Sequence[Any]) -> Floats:
+        """Just above underflow a float has lost its digits. That matters if nothing is much larger."""
+        logs = super().log(values)
+        if not (logs > _UNDERFLOW + 40).any():
+            logs[(logs < _UNDERFLOW) & (logs > -math.inf)] = math.nan
+        return logs
+
+
+def logarithm_of(function: Callable[[Any], float], what: str) -> LogLikelihood:
     def log(value: Any) -> float:
         if (height := float(function(value))) < 0:
             raise AnalysisError(f"the {what} is {quote(height)} at {quote(value)}", "It cannot be negative.")
         return math.log(height) if height else -math.inf
 
-    return LogLikelihood(log, label)
+    return _FromPlain(log)
 
 
 def as_likelihood(found: object) -> Likelihood:
@@ -145,5 +163,5 @@ def as_likelihood(found: object) -> Likelihood:
 
 
 def impossible_data() -> AnalysisError:
-    hint = "Check the data and the prior. If a likelihood is too small for a float, give a LogLikelihood."
+    hint = f"Check the data and the prior. {TOO_SMALL}"
     return AnalysisError("the data are impossible at every value that the prior allows", hint)

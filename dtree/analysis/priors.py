@@ -11,7 +11,8 @@ from dtree.analysis.densities import Density, as_density, as_level
 from dtree.analysis.likelihoods import as_count, as_positive
 from dtree.errors import AnalysisError, LimitError, quote
 from dtree.model.curves import as_number
-from dtree.model.distribution import Distribution
+from dtree.model.distribution import KINDS, Distribution
+from dtree.model.formula import Amount
 from dtree.model.keys import look_up
 from dtree.model.nodes import Chance, Follower
 from dtree.model.uncertainty import Uncertainty, as_text
@@ -36,6 +37,19 @@ def normal_prior(low: float, high: float, level: float = 0.95, *, sds: float | N
         raise AnalysisError(f"low ({quote(low)}) is not below high ({quote(high)})", "Put the low end first.")
     reach = as_positive(-NormalDist().inv_cdf((1 - as_level(level)) / 2) if sds is None else sds, "sds")
     return Distribution("normal", mean=tidy((low + high) / 2), sd=tidy((high - low) / 2 / reach))
+
+
+def named_prior(kind: str, *numbers: Amount) -> Any:
+    """From a kind and its parameters in order. A Cauchy has no mean, so it can be a prior but no variable."""
+    kinds = {name: found.parameters for name, found in KINDS.items()} | {"cauchy": ("median", "scale")}
+    names = look_up(kind, kinds, "distribution")
+    if len(numbers) != len(names):
+        raise AnalysisError(f"a {kind} distribution takes {len(names)} numbers", f"Give {', '.join(names)}.")
+    if kind in KINDS:
+        return Distribution(kind, **dict(zip(names, numbers)))
+    from scipy import stats
+
+    return stats.cauchy(as_number(numbers[0], "median"), as_positive(numbers[1], "scale"))
 
 
 def cut_into_states(
@@ -76,12 +90,12 @@ def discretise(
     """
     if not callable(then):
         raise AnalysisError(f"`then` is {quote(then)}", "Give a function from a value to a payoff or a node.")
-    found = representatives(as_density(distribution), points, method)
+    found = _representatives(as_density(distribution), points, method)
     labels = _distinct([*found], 4)
     return Chance(name, {label: (p, then(value)) for label, (value, p) in zip(labels, found.items())})
 
 
-def representatives(density: Density, points: int, method: str) -> dict[float, float]:
+def _representatives(density: Density, points: int, method: str) -> dict[float, float]:
     """The values that `discretise` gives to its branches, with their probabilities."""
     points = _check_states(as_count(points, "points", 1))
     look_up(method, dict.fromkeys(METHODS), "method")

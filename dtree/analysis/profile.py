@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy
 from attrs import frozen
 
-from dtree.analysis.totals import ROUNDING, Floats, Totals
+from dtree.analysis.grid import Floats
+from dtree.analysis.totals import ROUNDING, Totals
 from dtree.errors import AnalysisError, quote
 from dtree.model.curves import as_number
 from dtree.model.model import Model
@@ -49,7 +50,7 @@ class Profile:
 
     @cached_property
     def mean(self) -> float:
-        return tidy(self.probabilities @ self.payoffs)
+        return tidy(float(self.probabilities @ self.payoffs))
 
     @cached_property
     def sd(self) -> float:

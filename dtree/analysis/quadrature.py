@@ -1,8 +1,8 @@
 """Turns a density, known by its logarithm and only up to a constant, into weighted nodes.
 
-An adaptive rule alone, such as SciPy's `quad`, steps over a peak that is narrow beside the range. So the range
-is first scanned, out to 2^200 times the prior's spread, and the scan closes in on each peak of the logarithm,
-which shows from afar. Then each panel is halved until a Gauss rule and a Lobatto rule agree on it.
+An adaptive rule alone, such as SciPy's `quad`, steps over a peak that is narrow beside the range. So the
+range is first scanned, out to 2^200 times the prior's spread, and the scan closes in on each peak of the
+logarithm, which shows from afar. Then each panel is halved until a Gauss and a Lobatto rule agree on it.
 """
 
 import math
@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy
 from numpy.polynomial import legendre
 
-from dtree.analysis.likelihoods import impossible_data
-from dtree.analysis.totals import Floats
+from dtree.analysis.grid import Floats
+from dtree.analysis.likelihoods import TOO_SMALL, impossible_data
 from dtree.errors import AnalysisError
 
 Curve: TypeAlias = Callable[[Floats], Floats]
@@ -188,7 +188,7 @@ def _spread(lows: Floats, highs: Floats, rule: Floats) -> Floats:
 
 
 def _no_value(at: float) -> AnalysisError:
-    hint = "It must give a finite number wherever the prior allows a value."
+    hint = f"It must give a finite number wherever the prior allows a value. {TOO_SMALL}"
     return AnalysisError(f"the density or likelihood gives no number at {at:.6g}", hint)
 
 

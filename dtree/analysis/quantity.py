@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy
 
-from dtree.analysis.totals import Floats
+from dtree.analysis.grid import Floats
 from dtree.errors import AnalysisError, located, quote, suggest
 from dtree.model.curves import as_number
 from dtree.model.distribution import Distribution

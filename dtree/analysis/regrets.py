@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy
 
 from dtree.analysis.densities import Named
+from dtree.analysis.grid import Floats
 from dtree.analysis.policy import TIE
 from dtree.analysis.quantity import states_of
 from dtree.analysis.rollback import roll_back
 from dtree.analysis.situations import Situation, probabilities_of, unfold
-from dtree.analysis.totals import Floats
 from dtree.errors import LimitError
 from dtree.model.distribution import Distribution
 from dtree.model.formula import quietly
@@ -116,7 +116,7 @@ def _gains(inputs: Inputs, scenarios: int) -> Floats:
         while len(gains):
             kept.append(gains[0].copy())
             gains = gains[1:][(gains[1:] > gains[0] + TIE * abs(gains[0])).any(1)]
-        return sign * numpy.array(kept)
+        return numpy.array([sign * row for row in kept])
 
     with quietly([numpy.empty(0)]):
         return sign * as_rows(roll_back(inputs, unfold(inputs), rule).value)

@@ -13,7 +13,8 @@ from dtree.analysis.rollback import roll_model
 from dtree.analysis.situations import Situation
 from dtree.analysis.solution import Solution
 from dtree.analysis.totals import Tracer
-from dtree.errors import AnalysisError, located, quote, shorten, suggest
+from dtree.analysis.what_if import held_note, measured
+from dtree.errors import AnalysisError, located, quote, suggest
 from dtree.model.curves import as_number
 from dtree.model.model import Model, Problem, as_model
 from dtree.model.traversal import bulk_allocation
@@ -80,7 +81,7 @@ class RiskProfiles(Result):
             f"{choice}{self.solution.measure.capitalize()}: {money(self.solution.value)}.",
             f"The {'payoff' if model.sign > 0 else 'cost'} {reach}.",
             *["Where choices tie, a profile follows the first of them."] * self.tied,
-            *base_value_note(self.solution),
+            *held_note(self.solution),
             *self._tables(money),
         ]
         return parts + self._dominance_report() if len(self.alternatives) > 1 else parts
@@ -112,7 +113,7 @@ class RiskProfiles(Result):
         exact = Money.fitting(policy.payoffs.tolist(), model.unit).bare
         outcomes = zip(policy.outcomes.items(), policy.probabilities.cumsum().clip(max=1).tolist())
         return [
-            Sheet("Risk profiles", [head, *cells[0]], rows),
+            Sheet(measured("Risk profiles", money), [head, *cells[0]], rows),
             Sheet(
                 "Quantiles",
                 [head, *(f"{level:.0%}" for level in QUANTILES)],
@@ -137,13 +138,6 @@ class RiskProfiles(Result):
             "First order: better for everyone. Second order: at least as good for everyone who avoids risk."
         )
         return [Sheet(f"Stochastic dominance{among}", ["This choice", "dominates", "to"], rows, note)]
-
-
-def base_value_note(solution: Solution) -> list[str]:
-    if not solution.held_at_base:
-        return []
-    names = shorten(", ".join(solution.held_at_base))
-    return [f'Held at base values: {names}. For the risk that they add, run "dtree simulate".']
 
 
 def risk_profiles(problem: Problem, *, target: float | None = None) -> RiskProfiles:

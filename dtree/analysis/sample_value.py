@@ -9,9 +9,9 @@ import math
 
 import numpy
 
+from dtree.analysis.grid import Floats
 from dtree.analysis.likelihoods import Binomial
 from dtree.analysis.regrets import Regrets
-from dtree.analysis.totals import Floats
 
 
 def binomial_losses(regrets: Regrets, largest: int) -> Floats:

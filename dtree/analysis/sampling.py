@@ -80,7 +80,9 @@ class SampleSizes(Result):
             parts.append(f"Do not sample: no value of {self.about} would change the decision.")
         elif not self.asked or self.sizes[-1].cost:
             verdict = (
-                f"Sample {best.n:,}: {sums(best)}." if best.n else "Do not sample: no size repays its cost."
+                f"Take a sample of {best.n:,}: {sums(best)}."
+                if best.n
+                else "Do not sample: no size repays its cost."
             )
             parts.append(
                 verdict + f" Sizes above {largest:,} were not tried, and may gain more." * self.larger_may_pay

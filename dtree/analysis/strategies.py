@@ -15,10 +15,10 @@ from dtree.analysis.dominance import dominators
 from dtree.analysis.outline import label_of
 from dtree.analysis.position import Position
 from dtree.analysis.profile import Profile, money_for, summary
-from dtree.analysis.risk import base_value_note
 from dtree.analysis.situations import Situation, probabilities_of
 from dtree.analysis.solution import Choice, Solution, solve
 from dtree.analysis.totals import Tracer, merged, shifted
+from dtree.analysis.what_if import held_note, measured
 from dtree.errors import LimitError, located
 from dtree.model.curves import as_number
 from dtree.model.model import Problem
@@ -84,8 +84,8 @@ class Strategies(Result):
         return [
             f"{opening}: {top.label}." + f" It ties with {ties:,} more." * bool(ties),
             f"{self.solution.measure.capitalize()}: {money(top.value)}.",
-            *base_value_note(self.solution),
-            Sheet("Strategies", ["Rank", *cells[0], "Dominated by", "Strategy"], rows),
+            *held_note(self.solution),
+            Sheet(measured("Strategies", money), ["Rank", *cells[0], "Dominated by", "Strategy"], rows),
         ]
 
     def record(self) -> dict[str, Any]:

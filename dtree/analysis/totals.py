@@ -10,8 +10,8 @@ from heapq import heappop, heappush
 from typing import TypeAlias
 
 import numpy
-from numpy.typing import NDArray
 
+from dtree.analysis.grid import Floats
 from dtree.analysis.rollback import Rollback
 from dtree.analysis.situations import Situation, payoffs_of, probabilities_of
 from dtree.errors import LimitError
@@ -25,7 +25,6 @@ ROUNDING = 1e-13
 """Totals are equal if they differ by no more than this share of their size."""
 _FEW = 24
 
-Floats: TypeAlias = NDArray[numpy.float64]
 Totals: TypeAlias = Floats
 """Three rows: the totals, their probabilities and their sizes."""
 

@@ -43,7 +43,7 @@ def update(
                 raise AnalysisError("a prior with states has no support", "Leave it out.")
             return update_states(states, data, level)
         density, likelihoods = as_density(prior, support), tuple(map(as_likelihood, data))
-        return ContinuousUpdate(name, density, likelihoods, posterior_of(density, likelihoods), level, {})
+        return ContinuousUpdate(name, density, likelihoods, posterior_of(density, likelihoods), level)
 
 
 def _as_states(prior: object, name: str, model: Model) -> States | None:

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Self
 from attrs import field, frozen
 
 from dtree.errors import ModelError, located, quote
-from dtree.model.formula import as_amount, evaluate, first_failure, in_scenario, quietly
+from dtree.model.formula import Amount, as_amount, evaluate, first_failure, in_scenario, quietly
 from dtree.model.keys import check_keys, look_up
 from dtree.model.operations import Value, choose_where, maths
 from dtree.model.utility import Gamble, Utility
@@ -28,15 +28,16 @@ def as_number(found: object, *place: str) -> float:
         return float(evaluate(as_amount(found), {}))
 
 
-@frozen
+@frozen(init=False)
 class ExponentialUtility(Utility):
     """u(g) = 1 - exp(-g / R). A negative R seeks risk, with u(g) = exp(-g / R) - 1."""
 
     depends_on_wealth: ClassVar[bool] = False
 
-    risk_tolerance: float = field(converter=lambda found: as_number(found, "risk_tolerance"))
+    risk_tolerance: float
 
-    def __attrs_post_init__(self) -> None:
+    def __init__(self, risk_tolerance: Amount) -> None:
+        self.__attrs_init__(as_number(risk_tolerance, "risk_tolerance"))
         if not self.risk_tolerance:
             hint = "Give a positive amount to avoid risk, or a negative one to seek it."
             raise ModelError("the risk tolerance is 0", hint)
@@ -74,11 +75,14 @@ def exponential_equivalent(gamble: Gamble, tolerance: Value) -> Value:
     return anchor - tolerance * choose_where(mean > 0.5, library.log1p(shortfall), library.log(mean))
 
 
-@frozen
+@frozen(init=False)
 class LogUtility(Utility):
     """u(g) = ln(wealth + g). No path may lose all of the wealth."""
 
-    wealth: float = field(converter=lambda found: as_number(found, "wealth"))
+    wealth: float
+
+    def __init__(self, wealth: Amount) -> None:
+        self.__attrs_init__(as_number(wealth, "wealth"))
 
     def of(self, total: Value, sign: int = 1) -> Value:
         self.check(total, sign)

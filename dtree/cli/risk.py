@@ -1,0 +1,59 @@
+"""How bad can it get? The distribution of the payoff under the best policy and each first choice.
+
+examples:
+  dtree risk oil.json
+  dtree risk oil.json --target 50 --json
+  dtree risk oil.json -o bars.svg
+  dtree risk oil.json --chart cumulative -o cumulative.svg
+  dtree risk oil.json --strategies
+  dtree risk oil.json --tolerance 50:5000 -o tolerance.svg
+  dtree risk party-log.json --chart utility -o utility.svg
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from dtree.cli.charting import deliver_with_chart
+from dtree.cli.loading import add_model_arguments, load_model
+from dtree.cli.reporting import PICTURE_FORMATS, add_report_arguments
+from dtree.errors import DtreeError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model_arguments(parser)
+    parser.add_argument("--target", metavar="AMOUNT", help="give the chance of doing worse than this")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--chart", choices=["bars", "cumulative", "utility"], help="what -o draws (default: bars)")
+    add("--strategies", action="store_true", help="list and compare whole strategies")
+    add(
+        "--tolerance",
+        nargs="?",
+        const=":",
+        metavar="LOW:HIGH[:POINTS]",
+        help="sweep the risk tolerance of an exponential utility; to seek risk, write --tolerance=-500:-50",
+    )
+    add_report_arguments(parser, "the chart")
+
+
+def run(arguments: Namespace) -> None:
+    model = load_model(arguments)
+    if arguments.chart and Path(arguments.output or "").suffix.lower() not in PICTURE_FORMATS:
+        raise DtreeError("--chart has no picture to draw in", "Add one, such as -o risk.svg.")
+    if arguments.tolerance is not None:
+        from dtree.analysis.risk_tolerance import sweep_risk_tolerance
+        from dtree.cli.ranges import parse_vary
+
+        if arguments.target is not None:
+            raise DtreeError("--target does not go with --tolerance", "Leave one of them out.")
+        _, *span = parse_vary(f"tolerance={arguments.tolerance}")
+        deliver_with_chart(sweep_risk_tolerance(model, *span), arguments)  # type: ignore[arg-type]
+    elif arguments.strategies:
+        from dtree.analysis.strategies import strategies
+
+        deliver_with_chart(strategies(model, target=arguments.target), arguments)
+    else:
+        from dtree.analysis.risk import risk_profiles
+
+        deliver_with_chart(
+            risk_profiles(model, target=arguments.target), arguments, kind=arguments.chart or "bars"
+        )

@@ -1,0 +1,54 @@
+"""A line for each first choice: its certainty equivalent against the risk tolerance."""
+
+from typing import Any
+
+import numpy
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from dtree.analysis.risk_tolerance import ToleranceSweep
+from dtree.drawing.charts.canvas import DASHES, INK, MUTED, SERIES, money_axis
+from dtree.drawing.charts.captions import footnotes, headline, side_legend
+from dtree.model.curves import ExponentialUtility
+from dtree.report.numbers import Money
+
+_MOST_SWITCHES_TOLD = 5
+
+
+def chart(result: ToleranceSweep, ax: Axes) -> None:
+    curves, model = result.curves, result.model
+    # A logarithmic axis shows sizes, so negative tolerances are mirrored onto it.
+    x, side = abs(curves.x), numpy.sign(curves.x[0])
+    write = Money(model.unit, decimals=0, digits=5).bare
+    ranked = numpy.lexsort((-model.sign * curves.alternatives.mean(axis=1), -curves.first.sum(axis=1)))
+    entries: list[tuple[Artist, str]] = []
+    for colour, row in enumerate(sorted(ranked[: len(SERIES)])):
+        style: dict[str, Any] = {"color": SERIES[colour], "linestyle": DASHES[colour % len(DASHES)]}
+        entries.append((ax.plot(x, curves.alternatives[row], **style)[0], result.labels[row]))
+    if switches := result.switches:
+        dots = ax.plot([abs(s.at) for s in switches], [s.value for s in switches], "o", color=INK, zorder=5)
+        entries.append((dots[0], "Choice changes"))
+    own = model.utility.risk_tolerance if isinstance(model.utility, ExponentialUtility) else 0
+    if curves.x[0] <= own <= curves.x[-1]:
+        entries.append((ax.axvline(abs(own), color=MUTED, linewidth=1), f"The model's own, {write(own)}"))
+
+    ax.set_xscale("log")
+    ax.set_xlim(x[0], x[-1])
+    money_axis(ax.xaxis, "Risk tolerance, on a ratio scale", model.unit)
+    decades = abs(numpy.log10(x[-1] / x[0]))
+    ax.xaxis.set_major_locator(
+        LogLocator(subs=(1, 2, 5) if (decades < 3 and x.max() < 1e5) or decades < 1.5 else (1,))
+    )
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda size, _: write(side * size)))
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    money_axis(ax.yaxis, "Certainty equivalent", model.unit)
+    ax.grid(axis="y")
+    headline(ax, result.headline)
+    side_legend(ax, entries, width=16)
+    notes = (
+        [f"At {write(s.at)}{s.change}." for s in switches] if 1 < len(switches) <= _MOST_SWITCHES_TOLD else []
+    )
+    if len(ranked) > len(SERIES):
+        notes.append(f"The {len(SERIES)} best of {len(ranked):,} first choices are shown.")
+    footnotes(ax, notes)
