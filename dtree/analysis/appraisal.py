@@ -1,11 +1,11 @@
 """The value of learning some uncertainties, free, before the first decision."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from dtree.analysis.informed import Informed, inform, settled
 from dtree.analysis.outline import choice_in_words, label_of
@@ -67,7 +67,7 @@ class InformationValue(Result):
     def report(self) -> list[str | Sheet]:
         outcomes = list(islice(self.outcomes(), MAX_LISTED_OUTCOMES + 1))
         amounts = [self.value, self.baseline, self.informed, *(outcome.value for outcome in outcomes)]
-        money = Money.fitting(amounts, self.solution.model.unit)
+        money = money_for(amounts, self.solution.model.unit)
         measure, names = self.uninformed.measure, listed(self.about)
         parts: list[str | Sheet] = [
             f"Learning {names} before the first decision is worth {money(self.value)}.",
@@ -158,6 +158,11 @@ def _changes_a_decision(uninformed: Solution, solution: Solution, built: Informe
         waiting += [pair for pair in pairs if pair not in seen]
         seen.update(pairs)
     return False
+
+
+def money_for(amounts: Iterable[float | None], unit: str) -> Money:
+    """Information that is worth anything at all is not written as 0, however large the payoffs beside it."""
+    return evolve(Money.fitting(amounts, unit), digits=1)
 
 
 def listed(names: Sequence[str], last: str = "and") -> str:

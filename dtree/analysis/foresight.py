@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from attrs import Factory, define
 
-from dtree.analysis.beliefs import NOISE, Belief, Beliefs, chances_of, rounding_of
 from dtree.analysis.links import live_branches, live_forks
+from dtree.analysis.pasted import NOISE, Belief, Beliefs, chances_of, rounding_of
 from dtree.errors import AnalysisError, LimitError, quote
 from dtree.model.nodes import Branch, Chance, Decision, Fork, Listing, shorthand
 
@@ -171,10 +171,7 @@ class Foresight:
         rest = [p - sum(share[n] for share in place.shares.values()) for n, p in enumerate(belief.p)]
         if (least := min(rest)) < -slack - beliefs.leeway:
             outcome = quote(beliefs.outcomes[rest.index(least)])
-            cause = f"a decision influences {quote(beliefs.name)}: {outcome} is likelier below here than "
-            cause += "the rest of the tree allows"
-            hint = "Correct the figures, or give each alternative's uncertainty its own name."
-            raise beliefs.refusal(node, cause, hint)
+            raise beliefs.influence(node, f"{outcome} is likelier below here than the other paths allow")
         self.rounding = max(self.rounding, -least)
         rest = [p if p > NOISE * belief.p[n] else 0.0 for n, p in enumerate(rest)]
         total = sum(odds[index] for index in indexes)

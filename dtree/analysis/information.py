@@ -16,6 +16,8 @@ from dtree.analysis.appraisal import (
     assumptions,
     baseline_in_words,
     caveats,
+    listed,
+    money_for,
     reason_for,
     terms,
 )
@@ -47,30 +49,32 @@ class Ranking(Result):
     def baseline(self) -> float:
         return self.uninformed.value
 
+    @property
+    def money(self) -> Money:
+        amounts = (x for found in self.values.values() for x in (found.value, found.informed))
+        return money_for([self.baseline, *amounts], self.uninformed.model.unit)
+
+    def answer(self) -> str:
+        if not self.values:
+            return "No uncertainty here has a value of information that the tree defines."
+        if (top := next(iter(self.values.values()))).value:
+            return f"{listed(top.about)} is worth the most to learn: {self.money(top.value)}."
+        return f"No {'priced ' * bool(self.refused)}uncertainty, learned alone, would change a decision."
+
     def report(self) -> list[str | Sheet]:
-        values = list(self.values.values())
-        amounts = [self.baseline, *(x for found in values for x in (found.value, found.informed))]
-        money = Money.fitting(amounts, self.uninformed.model.unit)
-        if values and values[0].value:
-            answer = f"{values[0].about[0]} is worth the most to learn: {money(values[0].value)}."
-        elif values:
-            answer = (
-                f"No {'priced ' * bool(self.refused)}uncertainty, learned alone, would change a decision."
-            )
-        else:
-            answer = "No uncertainty here has a value of information that the tree defines."
+        money = self.money
         rows: list[list[Cell]] = [
             [name, figure(found.informed, money.bare), figure(found.value, money.bare)]
             for name, found in self.values.items()
         ]
         rows += [[name, figure(None, money), figure(None, money)] for name in self.refused]
         return [
-            answer,
+            self.answer(),
             baseline_in_words(self.uninformed, money),
             *caveats(self.uninformed),
-            *assumptions(values),
+            *assumptions([*self.values.values()]),
             Sheet("Learned free, before the first decision", ["Uncertainty", "Informed", "Value"], rows),
-            *(f"{name} has no value: {reason}" for name, reason in self.refused.items()),
+            *(f"{name} is not priced: {reason}" for name, reason in self.refused.items()),
         ]
 
     def record(self) -> dict[str, Any]:

@@ -1,18 +1,19 @@
 """The value of information against a variable, such as a prior or a test's accuracy."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from attrs import frozen
 
-from dtree.analysis.appraisal import appraise, caveats, reason_for
+from dtree.analysis.appraisal import appraise, caveats, listed, reason_for
 from dtree.analysis.grid import Floats, evenly_spaced, grid
 from dtree.analysis.informed import About, everything_learnable, inform, pasted_names, resolve, starting_after
 from dtree.analysis.policy import TIE
 from dtree.analysis.preposterior import without_experiments
 from dtree.analysis.scenarios import Scenarios
-from dtree.analysis.solution import solve
+from dtree.analysis.solution import Solution, solve
 from dtree.errors import AnalysisError, DtreeError, LimitError, located
 from dtree.model.formula import Amount, evaluate, when
 from dtree.model.inputs import Inputs
@@ -50,22 +51,35 @@ class InformationSweep(Result):
         x = np.union1d(self.x, evenly_spaced(self.x[0], self.x[-1], points))
         return _sweep(self.model, self.variable, x, self._questions)
 
+    def peak(self, name: str) -> str:
+        """A curve's highest point on the grid, in words."""
+        curve, about = self.values[name], self._questions.about[name]
+        subject = f"The value of learning {listed(about)}" if name == " and ".join(about) else f"The {name}"
+        top = int(curve.argmax())
+        if not curve[top]:
+            return f"{subject} is 0 at every point"
+        if curve.min() >= curve[top] * (1 - 1e-9):
+            return f"{subject} is {self.money(curve[top])} at every point"
+        return f"{subject} is highest at {self.variable} = {self.x[top]:.4g}: {self.money(curve[top])}"
+
+    def notes(self) -> list[str]:
+        return caveats(self._first)
+
+    @cached_property
+    def _first(self) -> Solution:
+        return solve(with_values(self.model, {self.variable: float(self.x[0])}))
+
     def report(self) -> list[str | Sheet]:
-        money, parts = self.money, []
-        for name, curve in self.values.items():
-            top = int(curve.argmax())
-            peak = f"reaches {money(curve[top])}, at {self.variable} = {self.x[top]:.6g}"
-            parts.append(f"{name} {peak if curve[top] else 'is 0 at every point'}.")
+        money = self.money
         whole = Money.fitting(self.baseline[:: len(self.x) // 200 + 1].tolist(), self.model.unit).bare
         rows: list[list[Cell]] = [
             [figure(x, "{:.6g}".format), figure(baseline, whole), *(figure(v, money.bare) for v in values)]
             for x, baseline, *values in zip(self.x, self.baseline, *self.values.values())
         ]
-        solution = solve(with_values(self.model, {self.variable: float(self.x[0])}))
-        note = f"The baseline is the {solution.measure} without the information."
+        note = f"The baseline is the {self._first.measure} without the information."
         sheet = Sheet("Value of information", [self.variable, "Baseline", *self.values], rows, note)
-        refusals = (f"{name} has no value: {reason}" for name, reason in self.refused.items())
-        return [*parts, *caveats(solution), sheet, *refusals]
+        refusals = (f"{name} is not priced: {reason}" for name, reason in self.refused.items())
+        return [*(f"{self.peak(name)}." for name in self.values), *self.notes(), sheet, *refusals]
 
     def record(self) -> dict[str, Any]:
         def plain(curve: Floats) -> list[float]:

@@ -5,9 +5,9 @@ from math import prod
 
 from attrs import define, evolve, field, frozen
 
-from dtree.analysis.beliefs import Beliefs, chances_of
 from dtree.analysis.foresight import Foresight, with_odds
 from dtree.analysis.links import linked_names, live_forks
+from dtree.analysis.pasted import Beliefs, chances_of
 from dtree.analysis.rollback import roll_model
 from dtree.analysis.situations import Situation, node_of, probabilities_of, unfold
 from dtree.errors import AnalysisError, LimitError, located, quote, suggest
