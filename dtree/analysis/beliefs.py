@@ -110,8 +110,9 @@ class Evidence:
                             known[mark] = Belief(old.log_weight + np.log(p), old.cash + paid)
                 yield tuple(sorted(marks.items()))
 
+        start: _State = ()
         try:
-            return split(situations, inputs, (), advance, "states of belief about the draws"), beliefs
+            return split(situations, inputs, start, advance, "states of belief about the draws"), beliefs
         except LimitError as error:
             error.hint = "Let fewer different probabilities depend on the same random variables."
             raise

@@ -19,6 +19,7 @@ TAIL = 0.05
 """A distribution's range leaves out this much at each end."""
 
 Floats = NDArray[np.float64]
+Indexes = NDArray[np.intp]
 
 
 class Vary(NamedTuple):

@@ -60,14 +60,14 @@ def roll_back(
     values = {} if values is None else values
     values[None] = 0.0
     value_of = values.__getitem__
-    join = _add_arrays if inputs.varying else add
+    join = add_arrays if inputs.varying else add
     for situation in situations:
         payoffs = situation.payoffs if situation.ready else payoffs_of(situation, inputs)
         values[situation] = rule(situation, [*map(join, payoffs, map(value_of, situation.children))])
     return Rollback(inputs, situations, values)
 
 
-def _add_arrays(payoff: Value, ahead: Value) -> Value:
+def add_arrays(payoff: Value, ahead: Value) -> Value:
     """Most branches have no payoff, or nothing ahead. Adding 0 to an array would copy it."""
     if type(payoff) is int or type(payoff) is float:
         return payoff + ahead if payoff else ahead

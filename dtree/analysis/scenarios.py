@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from operator import mul
 from typing import NamedTuple
 
@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from dtree.analysis.grid import Floats
 from dtree.analysis.policy import TIE
-from dtree.analysis.rollback import Values, optimal, roll_back, roll_model, sum_arrays
-from dtree.analysis.situations import Situation, Step, node_of, probabilities_of, unfold
+from dtree.analysis.rollback import Rollback, Values, add_arrays, optimal, roll_back, roll_model, sum_arrays
+from dtree.analysis.situations import Situation, Step, node_of, payoffs_of, probabilities_of, unfold
 from dtree.analysis.what_if import branch_names
 from dtree.errors import AnalysisError, ModelError
-from dtree.model.formula import Amount, when
+from dtree.model.formula import when
 from dtree.model.inputs import Inputs
 from dtree.model.model import Model
 from dtree.model.nodes import Decision, Fork
@@ -78,12 +78,9 @@ class Scenarios:
         self.model, self.names = model, names
         self._last: Inputs | None = None
         self._fixed_values: Values = {}
-        self._fixed_sizes: Values = {None: 0.0}
-        self._fixed_branches: dict[Situation, tuple[list[Value], list[Value]]] = {}
-        self._deciding: set[Fork | None] = set()
-        for node in model.forks[-1:] if first_only else model.forks:
-            if isinstance(node, Decision) or not self._deciding.isdisjoint(node.children):
-                self._deciding.add(node)
+        self._fixed_branches: dict[Situation, list[Value]] = {}
+        self._largest_square = 0.0
+        self._deciding = deciding_nodes(model.forks[-1:] if first_only else model.forks)
 
     @cached_property
     def branches(self) -> int:
@@ -115,48 +112,36 @@ class Scenarios:
             return Batch([], value, np.empty((0, count)), {}, {})
         inputs = self._last = Inputs(self.model, scenarios, like=self._last)
         situations, best = unfold(inputs), optimal(inputs)
-        values, sizes, branches = {**self._fixed_values}, {**self._fixed_sizes}, {**self._fixed_branches}
-
-        def branch_size(worth: Value, payoff: Amount, child: Situation | None) -> Value:
-            """A worth with no minus signs: the scale of its rounding error."""
-            if child is None:
-                return abs(worth)
-            return abs(worth - values[child]) + sizes[child] if payoff else sizes[child]
+        values, branches = {**self._fixed_values}, {**self._fixed_branches}
 
         def rule(situation: Situation, worths: list[Value]) -> Value:
-            value = best(situation, worths)
-            if not self._deciding:
-                return value
-            parts = [*map(branch_size, worths, node_of(situation).payoffs, situation.children)]
-            if (p := probabilities_of(situation, inputs)) is None:
-                branches[situation] = worths, parts
-                size = parts[0]
-                for worth, part in zip(worths[1:], parts[1:]):
-                    size = choose_where(worth == value, part, size)
-            else:
-                size = sum_arrays(map(mul, p, parts))
-            sizes[situation] = size
-            return value
+            if isinstance(node := node_of(situation), Decision):
+                branches[situation] = worths
+            if any(node.payoffs):
+                squares = [w * w if type(w) is float else w.dot(w) for w in worths]
+                self._largest_square = max(self._largest_square, *squares)
+            return best(situation, worths)
 
         roll_back(inputs, [s for s in situations if s not in values], rule, values)
         if not self._fixed_values:
             fixed = [s for s in situations if type(values[s]) is float and not isinstance(s, Step)]
             self._fixed_values = {s: values[s] for s in [None, *fixed]}
-            self._fixed_sizes |= {s: sizes[s] for s in fixed if s in sizes}
             self._fixed_branches = {s: branches[s] for s in fixed if s in branches}
-
-        root = situations[-1]
-        alternatives = rows(branches[root][0] if root in branches else [], count)
+        sizes = cache(lambda: _sizes(Rollback(inputs, situations, values), branches))
+        bound = TIE * 6 * len(self.model.forks) * self._largest_square**0.5
 
         def contest(decision: Situation, reached: Flags) -> Contest:
-            worths, parts = branches[decision]
-            gains, tolerance = sign * rows(worths, count), rows(parts, count)
-            tolerance += sizes[decision] + abs(getattr(decision, "cash", 0.0))
-            tolerance *= TIE
-            return Contest(gains, tolerance, (sign * values[decision] - gains <= tolerance) & reached)
+            gains, top = rows(branches[decision], count), values[decision]
+            gains *= sign
+            gaps, tolerance = sign * top - gains, TIE * (abs(gains) + abs(top))
+            # Payoffs that cancel widen the tolerance. That takes another pass, so see first if it can matter.
+            if np.count_nonzero(gaps <= bound) > np.count_nonzero(gaps <= tolerance):
+                own, *parts = sizes()[decision]
+                tolerance = TIE * (rows(parts, count) + own + abs(getattr(decision, "cash", 0.0)))
+            return Contest(gains, tolerance, (gaps <= tolerance) & reached)
 
-        followed = self._follow(inputs, situations, count, contest)
-        return Batch(situations, np.full(count, values[root]), alternatives, *followed)
+        root, followed = situations[-1], self._follow(inputs, situations, count, contest)
+        return Batch(situations, np.full(count, values[root]), rows(branches.get(root, []), count), *followed)
 
     def _follow(
         self,
@@ -184,6 +169,33 @@ class Scenarios:
         return contests, arrivals
 
 
+def _sizes(rollback: Rollback, branches: Mapping[Situation, list[Value]]) -> dict[Situation, list[Value]]:
+    """Each decision's value, then its branches' worths, with no minus signs: the scale of their rounding."""
+    inputs, found = rollback.inputs, {}
+    sizes: Values = {None: 0.0}
+    for situation in rollback.situations:
+        columns = zip(payoffs_of(situation, inputs), situation.children)
+        parts = [add_arrays(abs(payoff), sizes[child]) for payoff, child in columns]
+        if (p := probabilities_of(situation, inputs)) is None:
+            size = parts[0]
+            for worth, part in zip(branches[situation][1:], parts[1:]):
+                size = choose_where(worth == rollback.values[situation], part, size)
+            found[situation] = [size, *parts]
+        else:
+            size = sum_arrays(map(mul, p, parts))
+        sizes[situation] = size
+    return found
+
+
+def deciding_nodes(forks: Sequence[Fork]) -> set[Fork]:
+    """The decisions, and the nodes that lead to one."""
+    found: set[Fork] = set()
+    for node in forks:
+        if isinstance(node, Decision) or not found.isdisjoint(node.children):
+            found.add(node)
+    return found
+
+
 def rows(values: Sequence[Value], count: int) -> Floats:
     """Floats and arrays as the rows of one table."""
     table = np.empty((len(values), count))
@@ -192,7 +204,9 @@ def rows(values: Sequence[Value], count: int) -> Floats:
     return table
 
 
-def blame(error: ModelError, model: Model, scenarios: Mapping[str, Floats]) -> ModelError:
+def blame(
+    error: ModelError, model: Model, scenarios: Mapping[str, Floats], *, name_all: bool = True
+) -> ModelError:
     """The error of the first scenario that fails, with that scenario's values if the message lacks them."""
     low, high = 0, len(next(iter(scenarios.values())))
     while high - low > 1:
@@ -207,7 +221,7 @@ def blame(error: ModelError, model: Model, scenarios: Mapping[str, Floats]) -> M
     except ModelError as first:
         missing = {name: float(column[low]) for name, column in scenarios.items()}
         missing = {name: x for name, x in missing.items() if f" {name} = " not in first.cause}
-        if missing:
+        if missing and (name_all or " when " not in first.cause):
             first.cause += f", that is,{when(missing)}" if " when " in first.cause else when(missing)
         return first
     return error

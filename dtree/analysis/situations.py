@@ -158,6 +158,8 @@ def split(
         for state, step in asked.pop(situation).items():
             step.node, step.impossible = node, impossible
             step.payoffs, step.probabilities = payoffs, probabilities
+            if hasattr(situation, "cash"):
+                step.cash = situation.cash
             after = zip(situation.children, advance(step, state))
             step.children = [child and asked[child][later] for child, later in after]
             found.append(step)

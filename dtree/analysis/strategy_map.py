@@ -9,7 +9,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from dtree.analysis.grid import MAX_POINTS, Floats, Vary, grid
+from dtree.analysis.grid import MAX_POINTS, Floats, Indexes, Vary, grid
 from dtree.analysis.scenarios import Batch, Scenarios
 from dtree.analysis.solution import Choice, Solution
 from dtree.analysis.what_if import base_case, branch_names, either, held_note, measured, spaced, trail
@@ -30,8 +30,6 @@ MOST_CHOICES_LISTED = 200
 _DEFAULT_POINTS = 11
 _MOST_WORK = 300_000_000
 _MOST_CHOICES_NAMED = 3
-
-Indexes = NDArray[np.intp]
 
 
 @frozen
@@ -167,9 +165,8 @@ def map_strategies(model: Model, across: Vary, up: Vary, first_only: bool) -> St
     regions = tuple(
         Region(name, policies[n].policy, float(areas[n] / side**2)) for name, n in zip(names, kept)
     )
-    value, region = (
-        part[:count].reshape(len(y), len(x)) for part in (np.concatenate(values), number[inverse])
-    )
+    value = np.concatenate(values)[:count].reshape(len(y), len(x))
+    region = number[inverse[:count]].reshape(value.shape)
     cells = number[inverse[count:]].reshape(side, side)
     return StrategyMap(model, (across.name, up.name), x, y, value, region, regions, cells, first_only)
 

@@ -3,7 +3,7 @@
 A scan brackets each change between two neighbouring points. The secant through the gap between the old
 choice and the new one guesses the root, and probes close in on the guess from both sides. Probes are also
 spread evenly, so a jump or a kink is pinned down too, and any policy that lies between comes to light.
-One round probes all brackets in one rollback. Where the gap is linear, one round is enough.
+One round probes all brackets in one rollback. Where the scan shows straight lines, none is needed.
 """
 
 import math
@@ -16,6 +16,7 @@ import numpy as np
 from attrs import frozen
 
 from dtree.analysis.grid import Floats
+from dtree.analysis.policy import TIE
 from dtree.analysis.scenarios import Batch, Contest, Flags, Scenarios
 from dtree.analysis.situations import node_of
 from dtree.analysis.what_if import branch_names, either, plain, trail
@@ -89,7 +90,8 @@ class _Root(NamedTuple):
     at: float
     blur: float
     """How far from `at` the two choices still tie."""
-    found: bool
+    found: bool = False
+    value: float = 0.0
 
 
 class _Change(NamedTuple):
@@ -146,7 +148,7 @@ class _Search:
                 for column in ((chosen[:, 1:] != chosen[:, :-1]).any(axis=0) & pairs).nonzero()[0].tolist():
                     differing[column].append(index)
             for column, decisions in differing.items():
-                self._examine(batch, column, decisions, *x[start + column : start + column + 2].tolist())
+                self._examine(batch, x[start : start + len(batch.value)], column, decisions)
             count = len(self.brackets)
             if count + self.settled > MAX_SWITCHES or count * self.scenarios.branches > MAX_SEARCH:
                 cause = f"the policy changes at least {count + self.settled:,} times, too often to list"
@@ -159,7 +161,7 @@ class _Search:
         even = np.linspace(0, 1, max(256 // len(self.brackets), 4) + 1)[1:-1]
         groups = []
         for low, high, roots in self.brackets:
-            near = [at + side * blur * _LADDER for at, blur, _ in roots[:3] for side in (-1, 1)]
+            near = [at + side * blur * _LADDER for at, blur, *_ in roots[:3] for side in (-1, 1)]
             inside = np.concatenate([low + (high - low) * even, *near])
             groups.append(np.array([low, *sorted({x for x in inside.tolist() if low < x < high}), high]))
         x = np.concatenate(groups)
@@ -167,7 +169,8 @@ class _Search:
         paired[np.cumsum([len(group) for group in groups]) - 1] = False
         return x, paired
 
-    def _examine(self, batch: Batch, column: int, decisions: list[int], low: float, high: float) -> None:
+    def _examine(self, batch: Batch, x: Floats, column: int, decisions: list[int]) -> None:
+        low, high = x[column : column + 2].tolist()
         sides, roots = {}, {}
         for index in decisions:
             contest = batch.contests[index]
@@ -176,26 +179,25 @@ class _Search:
             if before and after:
                 old = next((n for n in before if n not in after), before[0])
                 new = next((n for n in after if n not in before), after[0])
-                roots[index] = self._root(contest, column, old, new, low, high)
+                roots[index] = self._root(contest, x, batch.value, column, old, new)
         if not roots:
             # A probability leaves 0 here. Decisions behind it may switch just beside that point.
             if high - low > max(1e-9 * (self.high - self.low), 8 * math.ulp(low), 8 * math.ulp(high)):
                 blur = 1e-10 * (self.high - self.low)
-                self.brackets.append((low, high, [_Root(low, blur, False), _Root(high, blur, False)]))
+                self.brackets.append((low, high, [_Root(low, blur), _Root(high, blur)]))
         elif not all(root.found for root in roots.values()):
             self.brackets.append((low, high, [root for root in roots.values() if not root.found]))
         else:
             self.settled += 1
             widest = max(roots.values(), key=lambda root: root.blur)
             for index, (before, after) in sides.items():
-                at, blur, _ = roots.get(index, widest)
+                at, blur, _, value = roots.get(index, widest)
                 path = batch.path_to(index, column + 1) if index in roots else ()
-                left, right = batch.value[column : column + 2].tolist()
-                value = left + (right - left) * min(max((at - low) / (high - low), 0), 1)
                 node = node_of(batch.situations[index])
                 self.changes[index].append(_Change(low, at, blur, before, after, node, path, value))
 
-    def _root(self, contest: Contest, column: int, old: int, new: int, low: float, high: float) -> _Root:
+    def _root(self, contest: Contest, x: Floats, values: Floats, column: int, old: int, new: int) -> _Root:
+        low, high = x[column : column + 2].tolist()
         gains, tolerance = (table[:, column : column + 2].tolist() for table in contest[:2])
         left, right = (gains[old][side] - gains[new][side] for side in (0, 1))
         slack = [max(tolerance[old][side], tolerance[new][side]) for side in (0, 1)]
@@ -206,8 +208,11 @@ class _Search:
         share = min(max((at - low) / width, 0), 1)
         blur = max(min(abs(run) * (slack[0] * (1 - share) + slack[1] * share), span / 100), finest)
         found = width <= finest or (abs(left) <= _NEAR * slack[0] and abs(right) <= _NEAR * slack[1])
+        value = float(values[column] + share * (values[column + 1] - values[column]))
+        if not found and (corner := _plain_crossing(contest, x, values, column, old, share)) is not None:
+            found, width, value = True, blur, corner
         at = min(max(at, low - _NEAR * blur), high + _NEAR * blur)
-        return _Root(_shortest(at, max(width, blur)) if found else at, blur, found)
+        return _Root(_shortest(at, max(width, blur)) if found else at, blur, found, value)
 
     def switches(self) -> tuple[Switch, ...]:
         """Rounding splits a switch into the two edges of a thin tie. Join those; drop ties at the ends."""
@@ -231,6 +236,27 @@ class _Search:
                     switch = Switch(at, old, new, first.node.name, last.path, tidy(first.value))
                     found.append((at, -index, switch))
         return tuple(switch for *_, switch in sorted(found, key=lambda item: item[:2]))
+
+
+def _plain_crossing(
+    contest: Contest, x: Floats, values: Floats, column: int, old: int, share: float
+) -> float | None:
+    """The tree's value at the crossing, if all is straight two steps either side and no third branch wins."""
+    if not 1 < column < len(x) - 3:
+        return None
+    near = slice(column - 2, column + 4)
+    steps = np.append((x[near] - x[column]) / (x[column + 1] - x[column]), share)
+    if abs(steps[:6] - np.arange(-2, 4)).max() > 0.5:
+        return None
+    gains, slack, values = contest.gains[:, near], contest.tolerance[:, near].max(axis=1), values[near]
+    lines = gains[:, 2:3] + (gains[:, 3:4] - gains[:, 2:3]) * steps
+    if (abs(lines[:, :6] - gains).max(axis=1) > slack).any() or (lines[:, 6] > lines[old, 6] + slack).any():
+        return None
+    # The tree's value has a corner there, so each side has its own line.
+    left = values[2] + (values[1] - values[2]) * steps / steps[1]
+    right = values[3] + (values[4] - values[3]) * (steps - 1) / (steps[4] - 1)
+    misses = left[0] - values[0], right[5] - values[5], left[6] - right[6]
+    return float(left[6]) if max(map(abs, misses)) <= TIE * abs(values).max() else None
 
 
 def _shortest(x: float, doubt: float) -> float:

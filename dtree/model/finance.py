@@ -38,7 +38,7 @@ def _checked(name: str, **arguments: object) -> Value:
 
 def _as_value(name: str, key: str, found: Value) -> Value:
     try:
-        if isinstance(found, list | tuple) or getattr(found, "ndim", 0):
+        if isinstance(found, list | tuple) or getattr(found, "ndim", False):
             return maths(found).asarray(found, float)
         if not isinstance(found, str | bool):
             return float(found)

@@ -58,13 +58,13 @@ def fold(text: str, number: Callable[[float], T], name: Callable[[str], T], call
     """Work through a formula from the inside out. `call` gets an operation's name, then its arguments."""
     results: list[T] = []
     for item in parse(text):
-        if isinstance(item, float):
-            results.append(number(item))
-        elif isinstance(item, str):
-            results.append(name(item))
+        if type(item) is not Call:
+            results.append(name(item) if type(item) is str else number(item))  # type: ignore[arg-type]
         elif item.arity == 2:
             right = results.pop()
             results[-1] = call(item.name, results[-1], right)
+        elif item.arity == 1:
+            results[-1] = call(item.name, results[-1])
         else:
             results[-item.arity :] = [call(item.name, *results[-item.arity :])]
     return results[0]
@@ -83,16 +83,15 @@ def evaluate(amount: Amount, variables: Mapping[str, Value]) -> Value:
         cause = f"the formula {quote(amount)} uses the unknown variable {quote(error.args[0])}"
         hint = suggest(error.args[0], variables) or 'Declare it under "variables".'
         raise FormulaError(cause, hint) from None
-    if not _surely_usable(value) and (failure := first_failure(abs(value) < LARGEST)) is not None:
+    usable = -LARGEST < value < LARGEST if type(value) is float else _surely_usable(value)
+    if not usable and (failure := first_failure(abs(value) < LARGEST)) is not None:
         scenario = {name: in_scenario(variables[name], failure) for name in names_in(amount)}
         raise FormulaError(f"the formula {quote(amount)} {_diagnose(amount, scenario)}{when(scenario)}")
     return value
 
 
 def _surely_usable(value: Value) -> bool:
-    """For an array, a sum of squares is the quickest test. BLAS would start threads for a long one."""
-    if type(value) is float:
-        return -LARGEST < value < LARGEST
+    """A sum of squares is the quickest test. BLAS would start threads for a long one."""
     return bool(value.ndim == 1 and len(value) <= 10_000 and value.dot(value) < LARGEST * LARGEST)
 
 

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -30,5 +31,10 @@ def footnotes(ax: Axes, lines: Sequence[str], width: int = _NOTE_WIDTH) -> None:
     if lines:
         text = "\n".join(printable(shorten(line, width)) for line in lines)
         where = ax.transAxes, ax.xaxis.label
-        place = {"xycoords": where, "xytext": (0, -7), "textcoords": "offset points", "va": "top"}
-        ax.annotate(text, (0, 0), fontsize=9, color=MUTED, linespacing=1.4, **place)  # type: ignore[arg-type]
+        place: dict[str, Any] = {
+            "xycoords": where,
+            "xytext": (0, -7),
+            "textcoords": "offset points",
+            "va": "top",
+        }
+        ax.annotate(text, (0, 0), fontsize=9, color=MUTED, linespacing=1.4, **place)

@@ -56,7 +56,7 @@ def chart(result: StrategyMap, ax: Axes) -> None:
 
 def _distance_to(point: list[float], x: Floats, y: Floats) -> Floats:
     """In cells, from each cell."""
-    return np.hypot((x - point[0]) / (x[1] - x[0]), (y[:, None] - point[1]) / (y[1] - y[0]))
+    return np.asarray(np.hypot((x - point[0]) / (x[1] - x[0]), (y[:, None] - point[1]) / (y[1] - y[0])))
 
 
 def _write_number(ax: Axes, number: int, room: Floats, x: Floats, y: Floats) -> None:

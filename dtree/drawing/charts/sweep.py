@@ -1,5 +1,7 @@
 """A line for each first alternative, with the best policy's value and its switch points."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -23,13 +25,15 @@ def chart(result: Sweep, ax: Axes) -> None:
     entries: list[tuple[Artist, str]] = []
     ranked = np.lexsort((-result.model.sign * curves.alternatives.mean(axis=1), -curves.first.sum(axis=1)))
     for count, row in enumerate(sorted(ranked[:_MOST_LINES])):
-        style = {"color": SERIES[count], "linestyle": DASHES[count % len(DASHES)]}
+        style: dict[str, Any] = {"color": SERIES[count], "linestyle": DASHES[count % len(DASHES)]}
         entries.append((ax.plot(x, curves.alternatives[row, shown], **style)[0], result.labels[row]))
     if len(ranked) > _MOST_LINES:
         others = curves.alternatives[ranked[_MOST_LINES:]][:, shown]
         lines = ax.plot(x, others.T, color=MUTED, linewidth=0.6, alpha=0.5, zorder=1)
         entries.append((lines[0], f"{len(others)} more"))
-    weight = {"linewidth": 8, "alpha": 0.2, "zorder": 1, "solid_capstyle": "butt"} if result.labels else {}
+    weight: dict[str, Any] = (
+        {"linewidth": 8, "alpha": 0.2, "zorder": 1, "solid_capstyle": "butt"} if result.labels else {}
+    )
     entries.append((ax.plot(x, curves.value[shown], color=BEST, **weight)[0], "Best policy"))
 
     if x[0] <= (base := Inputs(result.model).variables[result.variable]) <= x[-1]:
@@ -37,7 +41,11 @@ def chart(result: Sweep, ax: Axes) -> None:
         entries.append((dot[0], "Base case"))
     for first, name in (True, "First choice changes"), (False, "A later choice changes"):
         if points := [(s.at, s.value) for s in result.switches if first != bool(s.path)]:
-            look = {"color": INK, "markerfacecolor": INK if first else "white", "zorder": 5 + first}
+            look: dict[str, Any] = {
+                "color": INK,
+                "markerfacecolor": INK if first else "white",
+                "zorder": 5 + first,
+            }
             size = 7 if len(points) <= _MOST_LABELS else 4
             dots = ax.plot(*zip(*points), "o", markersize=size, clip_on=False, **look)
             entries.append((dots[0], name if result.labels else "A choice changes"))

@@ -1,5 +1,7 @@
 """A bar for each variable, widest on top, with marks where the best policy changes."""
 
+from typing import Any
+
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
@@ -32,7 +34,11 @@ def chart(result: Tornado, ax: Axes) -> None:
             (s.value, n) for n, bar in enumerate(bars) for s in bar.switches if first != bool(s.path)
         ]:
             faces = (INK, "white") if first else ("white", INK)
-            look = {"markerfacecolor": faces[0], "markeredgecolor": faces[1], "zorder": 5 + first}
+            look: dict[str, Any] = {
+                "markerfacecolor": faces[0],
+                "markeredgecolor": faces[1],
+                "zorder": 5 + first,
+            }
             dots = ax.plot(*zip(*marks), "o", markersize=8 if first else 6, **look)
             entries.append((dots[0], name if result.base.best else "A choice changes"))
 
@@ -43,7 +49,7 @@ def chart(result: Tornado, ax: Axes) -> None:
     ax.set_yticks(range(len(bars)), [label(shorten(bar.variable, 22)) for bar in bars], color=INK)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    ax.locator_params(axis="x", nbins=5)
+    ax.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     money_axis(ax.xaxis, result.base.measure.capitalize(), result.model.unit)
     headline(ax, result.headline, width=50)
     side_legend(ax, entries, width=15)
@@ -79,5 +85,9 @@ def _draw_bar(ax: Axes, row: int, bar: Bar, base: float) -> None:
         if not (shared and n):
             text = f"{_write(bar.low)}, {_write(bar.high)}" if shared else _write(setting)
             edge = max(bar.most, base) if right else min(bar.least, base)
-            place = {"xytext": (7 if right else -7, 0), "textcoords": "offset points", "va": "center"}
+            place: dict[str, Any] = {
+                "xytext": (7 if right else -7, 0),
+                "textcoords": "offset points",
+                "va": "center",
+            }
             ax.annotate(text, (edge, row), ha="left" if right else "right", size=9, color=MUTED, **place)

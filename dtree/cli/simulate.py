@@ -1,0 +1,71 @@
+"""Draw the variables from their distributions, and choose the one policy that is best over all draws.
+
+examples:
+  dtree simulate highway-simulation.json
+  dtree simulate highway-simulation.json --draws 1000000 --seed 7 --workers 4
+  dtree simulate highway-simulation.json --chart information -o evpi.svg
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from dtree.analysis.chunks import Progress
+from dtree.analysis.simulation import simulate
+from dtree.cli.charting import deliver_with_chart
+from dtree.cli.loading import add_model_arguments, load_model
+from dtree.cli.reporting import add_report_arguments
+from dtree.errors import DtreeError
+
+MAX_WORKERS = 61
+"""The most that a process pool can have on Windows."""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model_arguments(parser)
+    parser.add_argument("--draws", type=float, default=10_000, metavar="N", help="how many (default 10000)")
+    parser.add_argument("--seed", type=int, default=0, metavar="S", help="picks the draws (default 0)")
+    parser.add_argument("--workers", type=int, default=1, metavar="N", help="processes to share the work")
+    parser.add_argument("--no-partial", action="store_true", help="skip partial EVPI, the slowest part")
+    parser.add_argument(
+        "--chart",
+        choices=["cumulative", "histogram", "information"],
+        default="cumulative",
+        help="what -o draws",
+    )
+    add_report_arguments(parser, "the chart")
+
+
+def run(arguments: Namespace) -> None:
+    if not 1 <= arguments.workers <= MAX_WORKERS:
+        raise DtreeError(f"--workers is {arguments.workers}", f"Give a number from 1 to {MAX_WORKERS}.")
+    model = load_model(arguments)
+    with ExitStack() as stack:
+        executor = None
+        if arguments.workers > 1:
+            from concurrent.futures import ProcessPoolExecutor
+            from multiprocessing import get_context
+
+            # The progress bar runs a thread, and forking beside one is not safe.
+            executor = stack.enter_context(ProcessPoolExecutor(arguments.workers, get_context("spawn")))
+        progress = stack.enter_context(_progress_bar()) if sys.stderr.isatty() else None
+        options = {"partial": not arguments.no_partial, "executor": executor, "progress": progress}
+        result = simulate(model, arguments.draws, arguments.seed, **options)  # type: ignore[arg-type]
+    deliver_with_chart(result, arguments, kind=arguments.chart)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    import rich.console
+    import rich.progress
+
+    with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("")
+
+        def show(stage: str, done: int, total: int) -> None:
+            if not done:
+                bar.reset(task, description=stage, total=total)
+            bar.update(task, completed=done)
+
+        yield show
