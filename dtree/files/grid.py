@@ -10,13 +10,17 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any, NamedTuple
 
+from attrs import frozen
+
 from dtree.errors import DtreeError, FileError, LimitError
-from dtree.files.table_numbers import plain, read_number
+from dtree.files.table_numbers import Number, plain, read_number
 
 MAX_CELLS = 250_000
-MAX_EMPTY_CELLS = 5_000_000
+MAX_EMPTY_CELLS = 2_500_000
 MAX_UNPACKED_BYTES = 20_000_000
 """How much larger than its file a workbook may become as it is unzipped."""
+MAX_TAGS = 1_500_000
+"""Of XML, in a workbook. openpyxl holds a whole row or list of styles at once, however long it is."""
 
 EXPORT_MARK = "dtree live workbook"
 """The category, among its document properties, of a workbook that dtree wrote."""
@@ -24,11 +28,13 @@ EXPORT_MARK = "dtree live workbook"
 _SMALLER = "Copy the tables to a file of their own."
 
 
-class Cell(NamedTuple):
+@frozen(eq=False)
+class Cell:
     row: int
     column: int
     value: str | float
     """Tidied text, which is empty for an empty cell; or a number that a workbook stores as one."""
+    number: Number | None = None
 
     @property
     def text(self) -> str:
@@ -36,7 +42,7 @@ class Cell(NamedTuple):
 
     @property
     def is_number(self) -> bool:
-        return read_number(self.value) is not None
+        return self.number is not None
 
     @property
     def place(self) -> str:
@@ -87,16 +93,11 @@ def workbook_grids(content: bytes) -> list[Grid]:
     import openpyxl
 
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(part.file_size for part in archive.infolist()) > len(content) + MAX_UNPACKED_BYTES:
-                cause = f"the workbook unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB"
-                raise LimitError(cause, _SMALLER)
-            # Programs that do not calculate ask for this, and save 0 or nothing as each formula's value.
-            stale = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
+        unpacked = _unpacked(content)
+        # Programs that do not calculate ask for this, and save 0 or nothing as each formula's value.
+        stale = re.search(rb'fullCalcOnLoad="(1|true)"', zipfile.ZipFile(unpacked).read("xl/workbook.xml"))
         with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(
-                io.BytesIO(content), read_only=True, data_only=not stale, keep_links=False
-            )
+            book = openpyxl.load_workbook(unpacked, read_only=True, data_only=not stale, keep_links=False)
             if book.properties.category == EXPORT_MARK:
                 hint = "Open the model that it was made from."
                 raise FileError("this is a live workbook, which dtree writes but cannot read back", hint)
@@ -113,6 +114,22 @@ def workbook_grids(content: bytes) -> list[Grid]:
         raise FileError("this is not a readable .xlsx workbook", hint) from None
 
 
+def _unpacked(content: bytes) -> io.BytesIO:
+    """The same archive with no compression, so that no part can later prove larger than it claimed."""
+    plain_zip, tags = io.BytesIO(), 0
+    with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(plain_zip, "w") as copy:
+        if sum(part.file_size for part in archive.infolist()) > len(content) + MAX_UNPACKED_BYTES:
+            raise LimitError(f"the workbook unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB", _SMALLER)
+        for name, part in {part.filename: part for part in archive.infolist()}.items():
+            if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise zipfile.BadZipFile(name)
+            data = archive.open(part).read(part.file_size)
+            if (tags := tags + data.count(b"<")) > MAX_TAGS:
+                raise LimitError(f"the workbook has more than {MAX_TAGS:,} XML tags", _SMALLER)
+            copy.writestr(name, data)
+    return plain_zip
+
+
 class _Collector:
     """Keeps the filled cells, and one count for all the sheets of a file."""
 
@@ -126,7 +143,7 @@ class _Collector:
             column = 0
             for column, found in enumerate(values):
                 if found is not None and found != "" and (value := _as_value(found)) != "":
-                    cells[column] = Cell(row, column, value)
+                    cells[column] = Cell(row, column, value, read_number(value))
                     self.filled += 1
                     if self.filled > MAX_CELLS:
                         raise LimitError(f"the file has more than {MAX_CELLS:,} filled cells", _SMALLER)

@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
-from dtree.errors import DtreeError, FileError, quote
+from dtree.errors import FileError, quote
 from dtree.files.grid import MAX_CELLS, Cell, Grid
-from dtree.files.table_numbers import decimal_mark, read_number
-from dtree.model.formula import Amount, evaluate
 
 Row = dict[int, Cell]
 
@@ -18,7 +16,7 @@ _PROBABILITY = re.compile(
 )
 _CORNER = re.compile(
     r".*\\.*|((action|act|alternative|decision|option|choice|strategy|payoff|table|state|of|nature|demand"
-    r"|order|stock|supply|quantity)s?\b\W*)+",
+    r"|order|stock|supply|quantity|result|outcome)s?\b\W*)+",
     re.IGNORECASE,
 )
 _NOTES = re.compile(r"(note|remark|comment|description|source)s?:?", re.IGNORECASE)
@@ -136,45 +134,3 @@ def check_labels(labels: Sequence[Cell], what: str) -> None:
         if (first := seen.setdefault(label.text, label)) is not label:
             hint = "Give each a name of its own, and keep one table to a sheet."
             raise FileError(f"the {what} {quote(label.text)} is also in {first.place}", hint, [label.place])
-
-
-class Amounts:
-    """Reads the numbers of one table, which share a decimal mark and a currency."""
-
-    def __init__(self, cells: Sequence[Cell], grid: Grid) -> None:
-        typed = [cell for cell in cells if isinstance(cell.value, str) and not cell.value.isdecimal()]
-        self.mark = decimal_mark(((cell.place, cell.value) for cell in typed), grid.usual_mark)
-        self.unit = ""
-
-    def of(self, cell: Cell, what: str) -> Amount:
-        if (number := read_number(cell.value)) is None:
-            raise _not_a_number(cell, what)
-        if number.currency and number.currency != (self.unit or number.currency):
-            cause = f"{quote(cell.text)} is in {number.currency}, but other amounts are in {self.unit}"
-            raise FileError(cause, "Use one currency.", [cell.place])
-        self.unit = self.unit or number.currency
-        amount = number.readings[self.mark]
-        try:
-            evaluate(amount, {})
-        except DtreeError as error:
-            raise error.within(cell.place) from None
-        return amount
-
-    def probability(self, cell: Cell, *, in_percent: bool = False) -> Amount:
-        if cell.text.lower() == "rest":
-            return "rest"
-        p, number = self.of(cell, "probability"), read_number(cell.value)
-        return evaluate(p, {}) / 100 if in_percent and number and not number.percent else p
-
-
-def _not_a_number(cell: Cell, what: str) -> FileError:
-    if not cell.text:
-        return FileError(
-            f"this {what} is empty", "Fill in every cell, with 0 where 0 is meant.", [cell.place]
-        )
-    hint = "Write a number such as 1200, -3.5, 25%, 1/3, $1,200 or (500)."
-    if cell.text.startswith("="):
-        hint = "This formula has no saved value. Open the file in a spreadsheet, and save it again."
-    elif re.fullmatch(r"\d{4}-\d\d-\d\d|\d\d?-[A-Z][a-z]{2}", cell.text):
-        hint = "A spreadsheet turns a typed 1/3 into a date. Type =1/3 there."
-    return FileError(f"the {what} {quote(cell.text)} is not a number", hint, [cell.place])

@@ -5,12 +5,9 @@ each decimal mark that fits it, and the cells of a table together settle which m
 """
 
 import re
-from collections.abc import Iterable
 from decimal import Decimal
-from functools import lru_cache
 from typing import NamedTuple
 
-from dtree.errors import FileError, quote
 from dtree.model.formula import Amount
 
 _LONGEST = 60
@@ -18,6 +15,7 @@ _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # Full-width d
 _PLAIN |= dict.fromkeys(map(ord, "−–‐‑"), ord("-")) | {ord("’"): ord("'")}
 _CURRENCY = r"(?:[A-Z]{0,2}[$£€¥₹₩₽₺₪฿₦₫]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|zł|kr\.?)"
 _SHAPE = re.compile(r"(?P<before>[^0-9]*?)(?P<digits>[.,]?[0-9](?:[-+0-9.,' eE/]*[0-9])?)(?P<after>[^0-9]*)")
+_SIMPLE = re.compile(r"-?[0-9]+(\.(?:[0-9]{1,2}|[0-9]{4,}))?")
 _SIGNS = {("", ""): "", ("+", ""): "", ("-", ""): "-", ("", "-"): "-", ("(", ")"): "-"}
 _DIGITS = {
     mark: re.compile(
@@ -26,7 +24,7 @@ _DIGITS = {
     )
     for mark, other, lakhs in [(".", ",", "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"), (",", ".", "")]
 }
-_MARKS = {".": "a decimal point", ",": "a decimal comma"}
+MARKS = {".": "a decimal point", ",": "a decimal comma"}
 
 
 class Number(NamedTuple):
@@ -36,16 +34,17 @@ class Number(NamedTuple):
     percent: bool = False
 
 
-@lru_cache(maxsize=1 << 16)
 def read_number(value: str | float) -> Number | None:
     """None for what is not a number."""
     if not isinstance(value, str):
-        return Number(dict.fromkeys(_MARKS, value))
+        return Number(dict.fromkeys(MARKS, value))
     if len(value) > _LONGEST:
         return None
+    if simple := _SIMPLE.fullmatch(value):
+        return Number(dict.fromkeys("." if simple[1] else MARKS, plain(float(value))))
     text = value.translate(_PLAIN)
     if zero := re.fullmatch(rf"({_CURRENCY}) ?-|- ?({_CURRENCY})", text):  # The accounting format's 0.
-        return Number(dict.fromkeys(_MARKS, 0), zero[1] or zero[2])
+        return Number(dict.fromkeys(MARKS, 0), zero[1] or zero[2])
     currency = found[0] if (found := re.search(_CURRENCY, text)) else ""
     if not (shape := _SHAPE.fullmatch(text.replace(currency, " ", 1) if currency else text)):
         return None
@@ -54,7 +53,7 @@ def read_number(value: str | float) -> Number | None:
     if (sign := _SIGNS.get((before, after.replace("%", "", 1)))) is None:
         return None
     if re.fullmatch(r"[0-9]+ ?/ ?[0-9]+", shape["digits"]) and not percent:
-        return Number(dict.fromkeys(_MARKS, sign + shape["digits"].replace(" ", "")), currency)
+        return Number(dict.fromkeys(MARKS, sign + shape["digits"].replace(" ", "")), currency)
     readings: dict[str, Amount] = {}
     for mark, pattern in _DIGITS.items():
         if parts := pattern.fullmatch(shape["digits"]):
@@ -69,27 +68,3 @@ def read_number(value: str | float) -> Number | None:
 def plain(number: float) -> float:
     """40 for 40.0, so that a converted file reads as the sheet did."""
     return int(number) if number.is_integer() and abs(number) < 1e15 else number
-
-
-def decimal_mark(cells: Iterable[tuple[str, str | float]], usual: str) -> str:
-    """The mark that these (place, value) pairs use. `usual`, if there is one, serves where none shows it."""
-    shown: dict[str, tuple[str, str | float]] = {}
-    doubtful = None
-    for place, value in cells:
-        readings = number.readings if (number := read_number(value)) else {}
-        if len(readings) == 1:
-            shown.setdefault(next(iter(readings)), (place, value))
-        elif readings and readings["."] != readings[","]:
-            doubtful = doubtful or (place, value, readings)
-    if len(shown) == 2:
-        (mark, (first_place, first)), (other, (place, value)) = shown.items()
-        cause = (
-            f"{quote(value)} needs {_MARKS[other]}, but {quote(first)} in {first_place} needs {_MARKS[mark]}"
-        )
-        raise FileError(cause, "Write all numbers in one way.", [place])
-    if doubtful and not shown and not usual:
-        place, value, readings = doubtful
-        low, high = sorted(readings.values(), key=lambda reading: abs(float(reading)))
-        hint = "Leave out the thousands separator or, if these are decimals, add a 0 to them."
-        raise FileError(f"{quote(value)} could be {quote(high)} or {quote(low)}", hint, [place])
-    return next(iter(shown), usual or ".")

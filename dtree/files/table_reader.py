@@ -10,8 +10,8 @@ from attrs import evolve
 from dtree.errors import DtreeError, FileError, located, quote, suggest
 from dtree.files.grid import Cell, Grid, csv_grid, workbook_grids
 from dtree.files.source import Source
+from dtree.files.table_amounts import Amounts
 from dtree.files.table_layout import (
-    Amounts,
     Layout,
     Line,
     check_labels,
@@ -91,7 +91,7 @@ def _payoffs_first(grids: Sequence[Grid]) -> list[Grid]:
         labels = (cell for row in grid.rows if len(row) > 1 for cell in row.values())
         return numbers and any(map(says_probability, labels)), _has_block(grid), numbers
 
-    first = max(grids, key=promise)
+    first = max(grids, key=promise) if grids[1:] else grids[0]
     return [first, *(grid for grid in grids if grid is not first)]
 
 
@@ -233,7 +233,7 @@ def _likelihoods(layout: Layout, state: Uncertainty, amounts: Amounts) -> dict[s
 
 def _rows(layout: Layout, states: dict[str, str], amounts: Amounts) -> dict[str, dict[str, Amount]]:
     check_labels(layout.heads, "result")
-    check_labels([label._replace(value=label.text.casefold()) for label, _ in layout.lines], "state")
+    check_labels([evolve(label, value=label.text.casefold()) for label, _ in layout.lines], "state")
     for label, _ in layout.lines:
         if label.text.casefold() not in states:
             cause = f"{quote(label.text)} is not a state of the payoff table"

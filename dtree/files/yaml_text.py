@@ -9,12 +9,14 @@ import yaml
 from dtree.errors import FileError, LimitError, quote
 from dtree.files.json_text import MAX_NESTING
 
+MAX_ALIASED_TEXT = 200_000
+
 _AWKWARD_LABEL = re.compile(r"^( *)((?:[<>@%`\[{]|[^\s#'\"][^:#\n]* #)[^:\n]*):(?= *$)", re.MULTILINE)
 _NO_SPACE = re.compile(r"^([^:#'\"\n]+):(?=[^\s:][^:\n]*$)", re.MULTILINE)
 
 
 def parse_yaml(text: str) -> dict[str, Any]:
-    """An alias gives the very mapping that it names, never a copy, so aliases cannot blow a file up."""
+    """An alias gives the very mapping that it names, never a copy, so a repeated subtree is shared."""
     # Radiant's editor allows tabs, "p:0.3" and labels such as "Plan #2", and mends them before it parses.
     text = re.sub(r"\r\n?", "\n", text).replace("\t", "    ").replace("\xa0", " ")
     text = _NO_SPACE.sub(r"\1: ", text)
@@ -39,6 +41,7 @@ class _Builder:
     def __init__(self) -> None:
         self.document: object = None
         self.anchors: dict[str, object] = {}
+        self.aliased = 0
         self.open: list[tuple[dict[str, Any], str | None, list[str]]] = []
         """Each unfinished mapping, with its anchor and the key, if any, that awaits its value."""
 
@@ -64,7 +67,12 @@ class _Builder:
                 raise FileError(
                     f"the alias {quote(event.anchor)} names nothing that ends before it", "", place
                 )
-            self._put(self.anchors[event.anchor], None, place)
+            repeated = self.anchors[event.anchor]
+            self.aliased += len(repeated) if isinstance(repeated, str) else 0
+            if self.aliased > MAX_ALIASED_TEXT:
+                cause = f"aliases repeat more than {MAX_ALIASED_TEXT:,} characters of text"
+                raise LimitError(cause, "Give a formula that is used often a name, as a variable.", place)
+            self._put(repeated, None, place)
 
     def _put(self, value: object, anchor: str | None, place: list[str]) -> None:
         if anchor:

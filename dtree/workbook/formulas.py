@@ -8,7 +8,7 @@ from dtree.errors import LimitError, quote
 from dtree.model.formula import fold
 
 _MOST_NESTED_CALLS = 64
-_MOST_ARGUMENTS = 255
+MOST_ARGUMENTS = 255
 _TEST, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(6)
 _INFIX = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "^": _POWER}
 _COMPARISONS = {"==": "=", "!=": "<>", "<": "<", ">": ">", "<=": "<=", ">=": ">="}
@@ -62,8 +62,8 @@ def _call(name: str, *parts: _Part) -> _Part:
         return _Part(_COMPARISONS[name].join(numbers), _TEST, calls + 1)
     if name in _LOGIC:
         return _Part(f"{_LOGIC[name]}({','.join(part.text for part in parts)})", _TEST, calls + 2)
-    if len(parts) > _MOST_ARGUMENTS:
-        raise LimitError(f"{name} has more arguments than Excel's {_MOST_ARGUMENTS}", "Split it in two.")
+    if len(parts) > MOST_ARGUMENTS:
+        raise LimitError(f"{name} has more arguments than Excel's {MOST_ARGUMENTS}", "Split it in two.")
     if name == "if":
         text = f"IF({parts[0].text},{numbers[1]},{numbers[2]})"
     elif name == "log":

@@ -10,6 +10,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from dtree.errors import LimitError, shorten
 from dtree.report.text import printable
+from dtree.workbook.formulas import MOST_ARGUMENTS
 
 INK, MUTED, FAINT, BEST, LOSS = "#1c2433", "#5f6877", "#d9dde3", "#08714b", "#a8321b"
 OK, FAULT = "OK", "Must add up to 1"
@@ -112,5 +113,7 @@ def cell(row: int, column: int) -> str:
 def cell_list(places: Iterable[tuple[int, int]]) -> str:
     """Cells of one row or one column, with neighbours joined into ranges: "B2:B4,B7"."""
     runs = groupby(enumerate(places), lambda item: sum(item[1]) - item[0])
-    spans = ([place for _, place in run] for _, run in runs)
+    spans = [[place for _, place in run] for _, run in runs]
+    if len(spans) > MOST_ARGUMENTS:
+        raise LimitError(f"a node has more branches than the {MOST_ARGUMENTS} arguments that Excel takes")
     return ",".join(cell(*span[0]) + (f":{cell(*span[-1])}" if span[1:] else "") for span in spans)

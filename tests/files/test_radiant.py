@@ -132,8 +132,9 @@ def test_an_alias_bomb_of_subtrees_is_shared_and_solved(opened):
         ("a: &a [x, x]\nb: &b [*a, *a]\nc: [*b, *b]", FileError, "no lists"),
         ("a: &a {b: *a}", FileError, "names nothing that ends before it"),
         ("{a: " * 100_000, LimitError, "more than 300 levels"),
+        (f"a: &a {'1' * 9999}\n" + "".join(f"b{n}: *a\n" for n in range(99)), LimitError, "aliases repeat"),
     ],
-    ids=["lists", "circle", "deep"],
+    ids=["lists", "circle", "deep", "text"],
 )
 def test_hostile_yaml_is_refused(opened, text, kind, words):
     with pytest.raises(kind, match=words):

@@ -1,7 +1,6 @@
 """Payoff tables as spreadsheets save them. Drill is worth 0.5 × −500 + 0.25 × 1,200 + 0.25 × 2,000.5."""
 
 import datetime
-import re
 import zipfile
 
 import openpyxl
@@ -74,8 +73,8 @@ def with_sheet_xml(path, change):
         CLEAN.replace("Probability,0.5,0.25,0.25", "p,.5,.25,rest"),
         CLEAN.replace("-500,1200,2000.5", '($500),"$1,200","$2,000.50"'),
         CLEAN.replace("-500", "−500"),
-        "Action;Dry;Wet;Rich\nP(state);0,5;0,25;0,25\nDrill;500- €;1.200 €;2\u202f000,5 €\nSell;100;100;1e2\n",
-        "State,Prior,Drill,Sell\nDry,0.5,-500,100\nWet,0.25,1200,100\nRich,0.25,2000.5,100\nSum,1\nEMV,,550,100",
+        "Action;Dry;Wet;Rich\nP(state);0,5;0,25;0,25\nDrill;500- €;1.200 €;2\u202f000,5 €\nSell;100;100;1e2",
+        "State,Prior,Drill,Sell\nDry,0.5,-500,100\nWet,0.25,1200,100\nRich,0.25,2000.5,100\nSum,1\nEMV,,550",
         "Probability,0.5,0.25,0.25\n,Dry,Wet,Rich\nDrill,-500,1200,2000.5\nSell,100,100,100\n",
         "Rich,Wet,Dry,Action\n0.25,0.25,0.5,Probability\n2000.5,1200,-500,Drill\n100,100,100,Sell\n",
         ",Dry,Wet,Rich,EMV,Owner\nDrill,-500,1200,2000.5,550,us\nSell,100,100,100,100,\np,0.5,0.25,0.25\n",
@@ -125,7 +124,7 @@ def test_p_is_an_action_beside_a_row_of_probabilities(csv):
         (CLEAN.replace("1200", "1,200"), 'cell E3: "2000.5" has no name above it'),
         (
             CLEAN.replace("1200", '"12,5"'),
-            'cell C3: "12,5" needs a decimal comma, but "2000.5" in cell D3|cell D3',
+            '"12,5" in cell C3 needs a decimal comma',
         ),
         (";A;B\nGo;1,200;5\n", 'cell B2: "1,200" could be 1200 or 1.2'),
         (";A;B\np;0,5;0,5\nGo;$1,200;5\n", '"\\$1,200" in cell B3 needs a decimal point'),
@@ -238,6 +237,22 @@ def test_a_row_far_beyond_any_sheet_is_refused(xlsx, monkeypatch):
     far = b'<row r="2000000000"/></sheetData>'
     with pytest.raises(LimitError, match="10,000 empty cells"):
         load(with_sheet_xml(xlsx(Payoffs=ROWS), lambda xml: xml.replace(b"</sheetData>", far)))
+
+
+def test_a_row_of_millions_of_cells_is_refused(xlsx):
+    row = b"<row>" + b"<c/>" * 2_000_000 + b"</row></sheetData>"
+    with pytest.raises(LimitError, match="XML tags"):
+        load(with_sheet_xml(xlsx(Payoffs=ROWS), lambda xml: xml.replace(b"</sheetData>", row)))
+
+
+def test_a_calculated_formula_counts_as_its_value(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        book.calc_on_load = False
+        sheet = book.add_worksheet()
+        for number, row in enumerate(ROWS):
+            sheet.write_row(number, 0, row)
+        sheet.write_formula("C3", "=12*B4", None, 1200)
+    assert load(tmp_path / "book.xlsx").table.payoffs == PAYOFFS
 
 
 def test_a_workbook_that_unpacks_too_far_is_refused(xlsx):
