@@ -10,7 +10,7 @@ import numpy
 
 from dtree.analysis.draws import _standard_form, quantiles
 from dtree.analysis.grid import Floats
-from dtree.analysis.likelihoods import Likelihood, logarithm_of
+from dtree.analysis.likelihoods import Likelihood, logarithm_of, pooled
 from dtree.analysis.quadrature import Curve, Quadrature, integrate, mass_between
 from dtree.errors import AnalysisError, quote
 from dtree.model.curves import as_number
@@ -102,7 +102,7 @@ class Density(ABC):
     def given(self, data: Sequence[Likelihood]) -> "Density":
         """Bayes' rule: f(x | data) is proportional to f(x) P(data | x)."""
         support = self.within(max(d.domain[0] for d in data), min(d.domain[1] for d in data))
-        return Integrated([*self.factors, *(datum.log for datum in data)], support, self.landmarks)
+        return Integrated([*self.factors, *(datum.log for datum in pooled(data))], support, self.landmarks)
 
 
 class Named(Density):

@@ -162,6 +162,20 @@ def as_likelihood(found: object) -> Likelihood:
     raise AnalysisError(f"expected data, but found {quote(found)}", hint)
 
 
+def pooled(data: Sequence[Likelihood]) -> list[Likelihood]:
+    """The same evidence, to within a constant, with all binomial samples as one and all normal ones too."""
+    counts = [datum for datum in data if isinstance(datum, Binomial)]
+    means = [datum for datum in data if isinstance(datum, NormalSample)]
+    found = [datum for datum in data if not isinstance(datum, Binomial | NormalSample)]
+    if means:
+        weights = numpy.array([datum.standard_error for datum in means]) ** -2
+        mean = numpy.average([datum.mean for datum in means], weights=weights / weights.max())
+        found.insert(0, NormalSample(float(mean), 1, weights.sum() ** -0.5))
+    if counts:
+        found.insert(0, Binomial(sum(c.successes for c in counts), sum(c.trials for c in counts)))
+    return found
+
+
 def impossible_data() -> AnalysisError:
     hint = f"Check the data and the prior. {TOO_SMALL}"
     return AnalysisError("the data are impossible at every value that the prior allows", hint)

@@ -14,7 +14,7 @@ from dtree.analysis.densities import Named
 from dtree.analysis.grid import Floats
 from dtree.analysis.policy import TIE
 from dtree.analysis.quantity import states_of
-from dtree.analysis.rollback import roll_back
+from dtree.analysis.rollback import Values, optimal, roll_back
 from dtree.analysis.situations import Situation, probabilities_of, unfold
 from dtree.errors import LimitError
 from dtree.model.distribution import Distribution
@@ -93,10 +93,21 @@ def _outline(gains_at: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]
 
 
 def _gains(inputs: Inputs, scenarios: int) -> Floats:
-    sign = inputs.model.sign
+    sign, single = inputs.model.sign, optimal(inputs)
+    with quietly([numpy.empty(0)]):
+        situations = unfold(inputs)
+    last_parent = {child: situation for situation in situations for child in situation.children}
+    values: Values = {}
 
-    def rule(situation: Situation, worths: list[Value]) -> Floats:
-        odds, plans = probabilities_of(situation, inputs), [*map(as_rows, worths)]
+    def rule(situation: Situation, worths: list[Value]) -> Value:
+        # A lattice has too many situations to keep an array for each.
+        for child in situation.children:
+            if child and last_parent[child] is situation:
+                values.pop(child, None)
+        odds = probabilities_of(situation, inputs)
+        if max(getattr(worth, "ndim", 0) for worth in worths) < (1 if odds is None else 2):
+            return single(situation, worths)
+        plans = [*map(as_rows, worths)]
         if odds is None:
             return undominated(numpy.vstack(plans))
         return reduce(combined, (p * rows for p, rows in zip(odds, plans)))
@@ -119,7 +130,7 @@ def _gains(inputs: Inputs, scenarios: int) -> Floats:
         return numpy.array([sign * row for row in kept])
 
     with quietly([numpy.empty(0)]):
-        return sign * as_rows(roll_back(inputs, unfold(inputs), rule).value)
+        return sign * as_rows(roll_back(inputs, situations, rule, values).value)
 
 
 def _check_plans(count: int) -> None:

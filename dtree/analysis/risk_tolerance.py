@@ -4,7 +4,7 @@ Under an exponential utility CE(X; R) = |R| CE(X / |R|; ±1). So this is an ordi
 payoffs are divided by a variable, and shares its search for switch points.
 """
 
-from itertools import compress, count
+from itertools import compress
 from typing import Any
 
 import numpy
@@ -55,7 +55,7 @@ class ToleranceSweep(Result):
 
     @property
     def headline(self) -> str:
-        write = Money(self.model.unit, decimals=0, digits=5)
+        write = Money(self.model.unit, decimals=0, digits=4)
         if len(self.switches) == 1:
             at, before, after = self.switches[0].at, self.switches[0].before, self.switches[0].after
             return f"{either(before)} up to a risk tolerance of {write(at)}, then {either(after)}"
@@ -69,7 +69,7 @@ class ToleranceSweep(Result):
 
     def report(self) -> list[str | Sheet]:
         money = Money.fitting(self.value[:: len(self.x) // 100 + 1].tolist(), self.model.unit)
-        write = Money(self.model.unit, decimals=0, digits=5).bare
+        write = Money(self.model.unit, decimals=0, digits=4).bare
         sentences = [f"{self.headline}."]
         if 1 < len(self.switches) < _MOST_STRETCHES_TOLD:
             stretches = ", then ".join(f"{either(s.before)} up to {write(s.at)}" for s in self.switches)
@@ -115,15 +115,16 @@ def sweep_risk_tolerance(
         neutral = solve(evolve(model, utility=None))
         with located("risk tolerance"):
             x = _tolerances(neutral, low, high, points)
-        name = next(name for n in count(1) if (name := "tolerance" + "_" * n) not in model.variables)
+        # Longer than any name of the user's, so it is none of them.
+        name = "tolerance_" + "_" * max(map(len, model.variables), default=0)
         root = model.tree if isinstance(model.tree, Decision) else Decision("", {"Best policy": model.tree})
         scaled = evolve(
             model,
-            tree=_divided(with_tree(model, root), f"abs({name})"),
-            variables={**model.variables, name: float(x[0])},
+            tree=_scaled(with_tree(model, root), f"{name}scale"),
+            variables={**model.variables, name: float(x[0]), f"{name}scale": f"1 / abs({name})"},
             utility=ExponentialUtility(numpy.sign(x[0])),
         )
-        found = scan(Scenarios(scaled, [name], first_only=True), x)
+        found = _scan(Scenarios(scaled, [name], first_only=True), x)
     curves = evolve(
         found,
         value=found.value * abs(found.x),
@@ -133,10 +134,17 @@ def sweep_risk_tolerance(
     return ToleranceSweep(model, neutral, first_alternatives(scaled), x, curves)
 
 
-def _divided(model: Model, divisor: str) -> Fork:
+def _scan(scenarios: Scenarios, x: Floats) -> Scan:
+    if len(first_alternatives(scenarios.model)) > 1:
+        return scan(scenarios, x)
+    value = numpy.concatenate([batch.value for _, batch in scenarios.batches(x)])
+    return Scan(x, value, value[None], numpy.ones((1, len(x)), bool), ())
+
+
+def _scaled(model: Model, factor: str) -> Fork:
     made: dict[Fork | None, Any] = {None: None}
     for node in model.forks:
-        payoffs = (amount and f"({amount}) / {divisor}" for amount in node.payoffs)
+        payoffs = (amount and f"({amount}) * {factor}" for amount in node.payoffs)
         made[node] = rebuild(node, payoffs, map(made.__getitem__, node.children))
     return made[model.forks[-1]]  # type: ignore[no-any-return]
 

@@ -22,7 +22,7 @@ def binomial_losses(regrets: Regrets, largest: int) -> Floats:
     """
     weighted = regrets.losses * regrets.weights
     joint = numpy.array(
-        [weighted @ numpy.exp(Binomial(k, largest).log(regrets.values)) for k in range(largest + 1)]
+        [(weighted * _exp(Binomial(k, largest).log(regrets.values))).sum(1) for k in range(largest + 1)]
     ).T.copy()
     counts, left = numpy.arange(1.0, largest + 1), numpy.empty(largest + 1)
     for n in range(largest, -1, -1):
@@ -42,24 +42,37 @@ def normal_loss(regrets: Regrets, error: float) -> float:
 
     values, weights, losses, _ = regrets
 
-    def best_at(means: Floats) -> Floats:
-        logs = numpy.log(weights + 1e-300) - 0.5 * ((means[:, None] - values) / error) ** 2
-        expected = numpy.exp(logs - logs.max(1, keepdims=True)) @ losses.T
-        # Of plans that tie take the first, or rounding would make the choice flicker.
-        return numpy.asarray((expected <= expected.min(1, keepdims=True) * (1 + 1e-10)).argmax(1))
+    logs = numpy.log(weights + 1e-300)
+
+    def expected(means: Floats) -> Floats:
+        """Each plan's expected loss after each sample mean."""
+        joint = logs - 0.5 * ((means[:, None] - values) / error) ** 2
+        posterior = _exp(joint - joint.max(1, keepdims=True))
+        # Not `@`: the threads behind it wait on each other when the machine is busy, and these are small.
+        return numpy.asarray(numpy.einsum("mv,pv->mp", posterior, losses) / posterior.sum(1, keepdims=True))
 
     around = values[weights.argmax()] + error * numpy.linspace(-8, 8, 33)
-    among = values[:: math.ceil(len(values) / 100)]
+    among = values[:: math.ceil(len(values) / 50)]
     means = numpy.unique([*around, *among, values[0] - 8 * error, values[-1] + 8 * error])
-    plans = best_at(means)
-    for _ in range(100):
+    table = expected(means)
+    while True:
+        # Of plans that tie take the first, or rounding would make the choice flicker.
+        plans = (table <= table.min(1, keepdims=True) * (1 + 1e-10)).argmax(1)
         changes = numpy.flatnonzero(plans[1:] != plans[:-1])
-        middles = (means[changes] + means[changes + 1]) / 2
-        wide = (middles - means[changes] > 1e-6 * error) & (middles < means[changes + 1])
+        lows, highs = means[changes], means[changes + 1]
+        wide = highs - lows > numpy.maximum(error / 100, 4 * abs(numpy.spacing(highs)))
         if not wide.any():
             break
-        places, more = changes[wide] + 1, middles[wide]
-        means, plans = numpy.insert(means, places, more), numpy.insert(plans, places, best_at(more))
+        places, more = changes[wide] + 1, (lows + highs)[wide] / 2
+        means, table = numpy.insert(means, places, more), numpy.insert(table, places, expected(more), axis=0)
+    old, new = plans[changes], plans[changes + 1]
+    before, after = (abs(table[row, old] - table[row, new]) for row in (changes, changes + 1))
+    middles = lows + (highs - lows) * before / (before + after + 1e-300)
     below = ndtr((numpy.array([-math.inf, *middles, math.inf])[:, None] - values) / error)
-    chosen = numpy.append(plans[changes], plans[-1]).astype(int)
+    chosen = numpy.append(old, plans[-1])
     return float((numpy.diff(below, axis=0) * losses[chosen]).sum(0) @ weights)
+
+
+def _exp(logs: Floats) -> Floats:
+    """Arithmetic near underflow is many times slower, and such terms add nothing."""
+    return numpy.exp(numpy.maximum(logs, -200))

@@ -27,7 +27,7 @@ from dtree.report.sheet import Sheet, figure
 
 MAX_TRIALS = 20_000
 """The largest binomial sample that is valued."""
-_NORMAL_SIZES = 100
+_NORMAL_SIZES = 60
 _ROWS = 12
 
 
@@ -149,11 +149,11 @@ class _Valuer:
                 self.left |= {n: normal_loss(self.regrets, self.sd / math.sqrt(n)) for n in new}
         return [*map(self._priced, sizes)]
 
-    def up_to(self, largest: int) -> list[SampleSize]:
+    def up_to(self, largest: int, steps: int = _NORMAL_SIZES) -> list[SampleSize]:
         """Every binomial size, for that curve is jagged. The normal curve is smooth: close in on its peak."""
         if self.sd is None:
             return self.value(range(largest + 1))
-        sizes = {*_between(0, largest, _NORMAL_SIZES), *numpy.geomspace(1, largest, 20).astype(int).tolist()}
+        sizes = {*_between(0, largest, steps), *numpy.geomspace(1, largest, 20).astype(int).tolist()}
         while True:
             found = self.value(sorted(sizes))
             peak = found.index(_best(found[1:]))
@@ -192,7 +192,7 @@ def _best(found: list[SampleSize]) -> SampleSize:
 
 def _search(valuer: _Valuer) -> list[SampleSize]:
     largest = 20
-    while (bound := valuer.bound(found := valuer.up_to(largest))) > largest:
+    while (bound := valuer.bound(found := valuer.up_to(largest, 1))) > largest:
         if largest == valuer.limit:
             raise valuer.too_large("the best sample may be larger than any that can be valued")
         largest = math.ceil(min(bound, (3 if valuer.sd is None else 30) * largest, valuer.limit))

@@ -68,7 +68,7 @@ def exponential_equivalent(gamble: Gamble, tolerance: Value) -> Value:
     """c = a - R ln E[exp((a - g) / R)], where a is the outcome that keeps every power at or below 0."""
     anchor = choose_where(tolerance > 0, gamble.worst, gamble.best)
     powers = [(anchor - gain) / tolerance for gain in gamble.gains]
-    library = maths(powers[0])
+    library = maths(*powers)
     # Near 1 the mean's digits lie in its shortfall from 1, and near 0 they lie in the mean itself.
     mean = gamble.mean([*map(library.exp, powers)])
     shortfall = choose_where(mean > 0.5, gamble.mean([*map(library.expm1, powers)]), 0.0)
@@ -94,7 +94,7 @@ class LogUtility(Utility):
     ) -> Value:
         gamble = Gamble.of(probabilities, totals, sign)
         self.check(sign * gamble.worst, sign)
-        left, library = self.wealth + gamble.worst, maths(gamble.worst)
+        left, library = self.wealth + gamble.worst, maths(*gamble.gains)
         growth = gamble.mean([library.log1p((gain - gamble.worst) / left) for gain in gamble.gains])
         return sign * (gamble.worst + left * library.expm1(growth))
 

@@ -55,13 +55,15 @@ class Gamble(NamedTuple):
     def of(cls, probabilities: Sequence[Value], totals: Sequence[Value], sign: int) -> "Gamble":
         odds, gains = [p + 0.0 for p in probabilities], [sign * total + 0.0 for total in totals]
         numpy = maths(*odds, *gains)
-        if numpy is math:
+        if numpy is math or maths(*odds) is math:
             if 0.0 in odds:
                 odds, gains = [p for p in odds if p], [gain for p, gain in zip(odds, gains) if p]
-            return cls(odds, gains, min(gains), max(gains))
-        worst = reduce(numpy.minimum, (numpy.where(p > 0, g, numpy.inf) for p, g in zip(odds, gains)))
-        gains = [numpy.where(p > 0, gain, worst) for p, gain in zip(odds, gains)]
-        return cls(odds, gains, worst, reduce(numpy.maximum, gains))
+            if numpy is math:
+                return cls(odds, gains, min(gains), max(gains))
+        else:
+            worst = reduce(numpy.minimum, (numpy.where(p > 0, g, numpy.inf) for p, g in zip(odds, gains)))
+            gains = [numpy.where(p > 0, gain, worst) for p, gain in zip(odds, gains)]
+        return cls(odds, gains, reduce(numpy.minimum, gains), reduce(numpy.maximum, gains))
 
     def mean(self, values: Sequence[Value]) -> Value:
         """Probabilities may miss 1 by a rounding error, which a nearly straight curve would magnify."""

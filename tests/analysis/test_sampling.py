@@ -1,6 +1,7 @@
 import math
 from itertools import pairwise
 
+import numpy
 import pytest
 from attrs import evolve
 from hypothesis import given
@@ -138,3 +139,16 @@ def test_a_cap_on_the_size_is_reported():
 def test_bad_input_is_refused(model, options, words):
     with pytest.raises(DtreeError, match=words):
         best_sample_size(model, **options)
+
+
+def test_a_newsvendor_has_many_orders_and_payoffs_with_kinks():
+    orders = numpy.arange(80, 121, 10)
+    tree = Decision("Order", {str(q): f"5 * min({q}, demand) - 3 * {q}" for q in orders})
+    model = Model(tree, {"demand": Distribution("normal", mean=100, sd=15)})
+    after = (1 / 15**2 + 5 / 30**2) ** -0.5
+    means = stats.norm(100, math.sqrt(15**2 - after**2))
+    x = numpy.linspace(0, 200, 20_001)
+    z = (orders - x[:, None]) / after
+    best = (2 * orders - 5 * after * (stats.norm.pdf(z) + z * stats.norm.cdf(z))).max(1)
+    result = best_sample_size(model, sd=30, size=5)
+    assert result.baseline + result.asked.evsi == approx(numpy.trapezoid(best * means.pdf(x), x), rel=1e-7)

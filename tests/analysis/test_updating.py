@@ -220,3 +220,8 @@ def test_bad_input_is_refused(attempt, words):
 def test_a_cauchy_has_no_band_means():
     with pytest.raises(AnalysisError, match='Use the method "medians"'):
         discretise(stats.cauchy())
+
+
+def test_integration_pools_samples_as_the_closed_form_takes_them_in_turn():
+    data = NormalSample(3, 4, 2), NormalSample(-1, 9, 7), NormalSample(0.5, 1, 0.3)
+    assert summary(update(stats.norm(), *data)) == approx(summary(update(STANDARD, *data)))

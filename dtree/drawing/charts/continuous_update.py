@@ -13,7 +13,7 @@ from dtree.drawing.charts.canvas import BEST, INK, SERIES, label, money_axis
 from dtree.drawing.charts.captions import footnotes, headline, side_legend
 from dtree.report.numbers import format_probability
 
-_WIDEST = 12
+_WIDEST = 3
 """The chart shows no more of the prior than this many widths of the posterior, on either side."""
 _MOST_BANDS = 6
 _BAND_COLOURS = SERIES[0], SERIES[1], SERIES[3], SERIES[2], SERIES[4], SERIES[5]

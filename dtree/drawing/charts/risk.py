@@ -30,14 +30,15 @@ def chart(result: RiskProfiles, ax: Axes, kind: str = "bars") -> None:
 
 
 def _bars(result: RiskProfiles, ax: Axes) -> None:
-    """A row for each profile, all on one scale of probability."""
+    """A row for each profile, on one scale of probability unless that would flatten a long profile."""
     colours = _colours(result)
     low, high, notes = _frame(result, ax, [*colours])
     bars = {profile: _binned(profile, low, high) for profile in colours}
     tallest = max(odds.max(initial=1e-9) for _, odds, _ in bars.values())
+    gathered = any(len(profile.payoffs) > _MOST_BARS for profile in bars)
     room = 0.76 - 0.03 * len(bars)
     for row, (profile, (places, odds, width)) in enumerate(bars.items()):
-        tops = room * odds / tallest
+        tops = room * odds / (odds.max(initial=1e-9) if gathered else tallest)
         ax.axhline(-row, color=MUTED, linewidth=0.8)
         ax.bar(places, tops, width, bottom=-row, color=colours[profile], zorder=2)
         ax.plot(profile.mean, -row - 0.012 * len(bars), "^", color=INK, markersize=6, clip_on=False)
@@ -55,8 +56,8 @@ def _bars(result: RiskProfiles, ax: Axes) -> None:
     ax.grid(axis="x")
     ax.set_axisbelow(True)
     headline(ax, _point(result))
-    if any(len(profile.payoffs) > _MOST_BARS for profile in bars):
-        notes.insert(0, "A wide bar gathers all the totals under it.")
+    if gathered:
+        notes.insert(0, "A wide bar gathers all the totals under it, and each row has its own scale.")
     footnotes(ax, ["A bar's height is its probability. A triangle marks the mean.", *notes])
 
 

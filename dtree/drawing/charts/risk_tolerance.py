@@ -20,7 +20,7 @@ def chart(result: ToleranceSweep, ax: Axes) -> None:
     curves, model = result.curves, result.model
     # A logarithmic axis shows sizes, so negative tolerances are mirrored onto it.
     x, side = abs(curves.x), numpy.sign(curves.x[0])
-    write = Money(model.unit, decimals=0, digits=5).bare
+    write = Money(model.unit, decimals=0, digits=4).bare
     ranked = numpy.lexsort((-model.sign * curves.alternatives.mean(axis=1), -curves.first.sum(axis=1)))
     entries: list[tuple[Artist, str]] = []
     for colour, row in enumerate(sorted(ranked[: len(SERIES)])):
