@@ -1,6 +1,6 @@
 """Writes the numbers at each spot of a diagram."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 from math import log10
 
@@ -44,7 +44,7 @@ def _power_of_ten(count: int) -> str:
 
 
 def write_probabilities(spots: Sequence[Spot], style: Style, unknown: Collection[Node], solved: bool) -> None:
-    """`unknown` are the chance nodes that have no probabilities. Unless `solved`, no policy is followed."""
+    """`unknown` are nodes whose probabilities only stand in. Unless `solved`, no policy is followed."""
     population, write = population_of(style), _probability_writer(style)
     start = spots[0]
     shares: dict[Spot, float | None] = {start: 1.0}
@@ -101,7 +101,7 @@ def _probability_writer(style: Style) -> Callable[[float], str]:
 
 
 def _padded(column: list[str], style: Style) -> list[str]:
-    """Equal decimals, so that the points line up. Zeros are not added to what was rounded to fewer."""
+    """Equal decimals, so that the points line up."""
     if style.probabilities == "fraction":
         return column
     point, sign = "," if style.decimal_comma else ".", "%" * (style.probabilities == "percent")
@@ -146,6 +146,20 @@ def _typeset(amount: Amount | None) -> str:
     )
 
 
+def write_as_stated(spots: Sequence[Spot], style: Style, stated: Mapping[Node, Fork]) -> None:
+    """Put the nodes' own words in place of what their stand-ins hold."""
+    write = _probability_writer(evolve(style, probabilities="decimal") if population_of(style) else style)
+    for spot in spots if stated else ():
+        if node := stated.get(spot.position.node):
+            for child in spot.children:
+                index = child.position.index
+                p = node.probabilities[index] if node.probabilities else None
+                if p is not None and "probabilities" not in style.hide:
+                    child.probability = _typeset(p) if isinstance(p, str) else write(p)
+                if not child.position.payoff and "cash_flows" not in style.hide:
+                    child.cash_flow = _typeset(node.payoffs[index])
+
+
 def money_for(amounts: Iterable[float], unit: str, style: Style) -> Money:
     """A long unit is left off, for the diagram to state once."""
     money = Money.faithful(amounts, one_line(unit), style.scale).bare
@@ -188,10 +202,10 @@ def _write_values(spots: Sequence[Spot], style: Style, unit: str) -> None:
     if style.decimals is None:
         # A clipped branch must not look as good as the one that beat it.
         rivals = [
-            (values[spot], values[child])
+            (values[spot], values.get(child, child.position.total))
             for spot in values
             for child in spot.children
-            if child.position.clipped and child in values and key == "value"
+            if child.position.clipped and key == "value"
         ]
         for _ in range(_MOST_EXTRA_DECIMALS):
             if rivals := [(a, b) for a, b in rivals if write(a) == write(b)]:

@@ -18,7 +18,7 @@ from dtree.drawing.scene import Scene
 from dtree.drawing.sketch import Sketch, sketch
 from dtree.drawing.theme import PRINT
 from dtree.drawing.writers.svg import to_svg
-from dtree.errors import FileError, ModelError, located, quote, suggest
+from dtree.errors import FileError, LimitError, ModelError, located, quote, suggest
 from dtree.model.model import Problem
 from dtree.model.nodes import Displayed
 from dtree.model.style import Style
@@ -26,6 +26,7 @@ from dtree.model.traversal import bulk_allocation
 from dtree.output import FilePath, format_of, write_file
 
 FORMATS = (".svg", ".pdf", ".png", ".pptx", ".tex", ".dot")
+MAX_SLIDE_NODES = 10_000
 LONGEST_PDF_PAGE = 14_400
 """In points. PDF readers cut off a longer page, so a larger tree goes on A4 pages."""
 
@@ -95,6 +96,9 @@ class Diagram(Displayed):
         if suffix == ".pptx":
             from dtree.drawing.writers.powerpoint import to_pptx
 
+            if isinstance(self.source, Sketch) and len(self.source.spots) > MAX_SLIDE_NODES:
+                cause = f"the diagram has more than {MAX_SLIDE_NODES:,} nodes, which is too many for slides"
+                raise LimitError(cause, "Save it as PDF, or fold it with depth, fold or subtree.")
             return to_pptx(self._split(self._style.page or "slide"))
         from dtree.drawing.writers.typeset import to_pdf, to_png
 

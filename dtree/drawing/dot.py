@@ -57,14 +57,13 @@ def run_dot(drawn: Sketch, suffix: str) -> bytes:
     """The graph as SVG, PDF or PNG, drawn by the dot program."""
     graph = digraph(drawn)
     if suffix != ".svg":
-        from dtree.drawing.writers.typeset import check_fonts, check_pixels
+        from dtree.drawing.writers.typeset import check_fonts, resolution
 
         check_fonts(graph.source)
         if suffix == ".png" and (
             size := re.search(rb'width="(\d+)pt" height="(\d+)pt"', run_dot(drawn, ".svg"))
         ):
-            check_pixels(int(size[1]), int(size[2]), drawn.style.dpi)
-            graph.attr(dpi=str(drawn.style.dpi))
+            graph.attr(dpi=str(resolution(int(size[1]), int(size[2]), drawn.style.dpi)))
     try:
         return bytes(graph.pipe(format=suffix[1:], quiet=True))
     except graphviz.ExecutableNotFound:

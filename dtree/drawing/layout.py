@@ -84,15 +84,18 @@ def number_size(sketch: Sketch) -> float:
 
 def lay_out(sketch: Sketch) -> Layout:
     spots, size = sketch.spots, number_size(sketch)
-    stages = _stages(spots) if sketch.style.names == "auto" else None
     forks = [spot for spot in spots if spot.kind != "terminal"]
-    at = {spot: stages[spot] if stages else spot.depth for spot in forks}
+    at, headed = {spot: spot.depth for spot in forks}, False
+    if sketch.style.names == "auto":
+        staged = _stages(forks) or at
+        at = at if _one_name_each(at) and not _one_name_each(staged) else staged
+        headed = _one_name_each(at)
     columns = [Column() for _ in range(max(at.values(), default=-1) + 2)]
     places = {}
     longest = sketch.style.wrap * LABEL_SIZE / 2
     for spot in spots:
         place = places[spot] = Place(at.get(spot, len(columns) - 1), wrap(spot.label, longest, LABEL_SIZE))
-        if stages and spot.kind != "terminal":
+        if headed and spot.kind != "terminal":
             columns[place.column].heading = wrap(spot.name, longest, size, True)
         elif spot.name:
             place.name = wrap(spot.name, 0.7 * longest, size, True)
@@ -111,12 +114,17 @@ def lay_out(sketch: Sketch) -> Layout:
     return Layout(sketch, places, columns, ends[0], right, root.above + root.below)
 
 
-def _stages(spots: Sequence[Spot]) -> dict[Spot, int] | None:
-    """Columns in which all nodes have one name, which can then head the column. None if there are none such.
+def _one_name_each(columns: dict[Spot, int]) -> bool:
+    """Whether all the nodes of each column have the same name, which can then head it."""
+    named = {(column, spot.kind, spot.position.name) for spot, column in columns.items()}
+    return len(named) == len(set(columns.values()))
 
-    Nodes of one name line up even where paths skip a stage, as "no test" skips the result.
+
+def _stages(forks: Sequence[Spot]) -> dict[Spot, int] | None:
+    """Columns that line up nodes of one name even where a path skips a stage, as "no test" skips the result.
+
+    None if names recur along a path, or if this would make the tree much wider.
     """
-    forks = [spot for spot in spots if spot.kind != "terminal"]
     names = {spot: (spot.kind, spot.position.name) for spot in forks}
     earlier: dict[tuple[str, str], set[tuple[str, str]]] = {name: set() for name in names.values()}
     for spot in forks[1:]:
@@ -126,13 +134,10 @@ def _stages(spots: Sequence[Spot]) -> dict[Spot, int] | None:
         for name in TopologicalSorter(earlier).static_order():
             ranks[name] = max((ranks[other] + 1 for other in earlier[name]), default=0)
     except CycleError:
-        ranks = {}
-    deepest = max((spot.depth for spot in forks), default=0)
-    if ranks and len(set(ranks.values())) == len(ranks) <= deepest + 2:
-        return {spot: ranks[name] for spot, name in names.items()}
-    if len({(spot.depth, name) for spot, name in names.items()}) == deepest + 1:
-        return {spot: spot.depth for spot in forks}
-    return None
+        return None
+    if not forks or max(ranks.values()) > max(spot.depth for spot in forks) + 1:
+        return None
+    return {spot: ranks[name] for spot, name in names.items()}
 
 
 @lru_cache(maxsize=4096)

@@ -9,14 +9,22 @@ from attrs import evolve, frozen
 from dtree.analysis.outline import choice_in_words, label_of, policy_in_words
 from dtree.analysis.position import Position
 from dtree.analysis.solution import Solution, solve
-from dtree.drawing.captions import money_for, population_of, write_amounts, write_probabilities, write_words
+from dtree.drawing.captions import (
+    money_for,
+    population_of,
+    write_amounts,
+    write_as_stated,
+    write_probabilities,
+    write_words,
+)
 from dtree.drawing.measure import one_line
 from dtree.drawing.spots import Spot, mark_policy, steps_to, survey, survey_shared
 from dtree.drawing.theme import Theme, as_theme
+from dtree.drawing.unsolved import walkable
 from dtree.errors import located, shorten
 from dtree.model.census import lacks_odds
-from dtree.model.model import Model, Problem, as_model, with_tree
-from dtree.model.nodes import Branch, Chance, Decision, Fork, Node, rebuild
+from dtree.model.model import Model, Problem, as_model
+from dtree.model.nodes import Decision, Fork, Node
 from dtree.model.style import Style, as_style
 from dtree.model.traversal import bulk_allocation
 
@@ -49,11 +57,16 @@ def sketch(subject: Solution | Problem, options: Mapping[str, Any]) -> Sketch:
         theme = as_theme(style.theme)
     with located(file=model.file), bulk_allocation():
         solved = style.show != "unsolved" and bool(style.show or not any(map(lacks_odds, model.forks)))
-        unknown: set[Node] = set()
+        stated: dict[Node, Fork] = {}
         if solved:
             solution = subject if isinstance(subject, Solution) else solve(model)
         else:
-            solution = solve(_with_stand_in_odds(evolve(model, utility=None), unknown))
+            solution, stated = walkable(model)
+        if (
+            any(isinstance(amount, str) for node in stated.values() for amount in node.payoffs)
+            and not model.variables
+        ):
+            style = evolve(style, hide=style.hide | {"totals"})
         spots = (survey_shared if style.engine == "graphviz" else survey)(solution.root, style)
         if style.engine == "graphviz" and _recombines(spots):
             style = evolve(style, values="ahead", hide=style.hide | {"totals", "path_probabilities"})
@@ -63,9 +76,10 @@ def sketch(subject: Solution | Problem, options: Mapping[str, Any]) -> Sketch:
         if solved:
             mark_policy(spots, style)
         write_words(spots, style)
-        write_probabilities(spots, style, unknown, solved)
+        write_probabilities(spots, style, stated, solved)
         if priced:
             write_amounts(spots, style, model.unit, solved)
+        write_as_stated(spots, style, stated)
         return Sketch(
             spots,
             style,
@@ -86,23 +100,6 @@ def trail(position: Position) -> str:
     steps = steps_to(position)
     kept = steps if len(steps) < 8 else [*steps[:2], None, *steps[-4:]]
     return " › ".join("…" if step is None else shorten(label_of(step), 40) for step in kept)
-
-
-def _with_stand_in_odds(model: Model, unknown: set[Node]) -> Model:
-    """Lets a tree with no probabilities be walked. The stand-ins go in `unknown`, and are never shown."""
-    if not any(map(lacks_odds, model.forks)):
-        return model
-    made: dict[Fork | None, Fork | None] = {None: None}
-    for node in model.forks:
-        children = [made[child] for child in node.children]
-        copy = rebuild(node, node.payoffs, children)
-        if lacks_odds(node):
-            copy = Chance(
-                node.name, [Branch(b.label, b.then, p="rest", payoff=b.payoff) for b in copy.branches]
-            )
-            unknown.add(copy)
-        made[node] = copy
-    return with_tree(model, copy)
 
 
 def _recombines(spots: Sequence[Spot]) -> bool:

@@ -12,7 +12,7 @@ from dtree.model.census import sizes_below
 from dtree.model.nodes import Fork
 from dtree.model.style import Route, Style
 
-MAX_NODES = 200_000
+MAX_NODES = 100_000
 MAX_GRAPHVIZ_NODES = 5_000
 
 _Folds: TypeAlias = dict[int | None, Any]

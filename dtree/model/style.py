@@ -150,7 +150,7 @@ class Style:
     fold: tuple[Route | str, ...] = _option((), "routes", "fold the node at the end of a path")
     subtree: Route | str = _option((), "route", "draw only what follows a path")
     page: str | None = _option(None, "choice", "split the tree over pages of this size", tuple(PAGES))
-    dpi: int = _option(192, "whole", "the pixels to an inch of a PNG", bounds=(10, 2400))
+    dpi: int | None = _option(None, "whole", "the pixels to an inch of a PNG", bounds=(10, 2400))
     engine: str = _option(
         "dtree", "choice", "graphviz draws each shared subtree once, and needs dot", ("dtree", "graphviz")
     )

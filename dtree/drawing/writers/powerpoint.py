@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Sequence
+from copy import deepcopy
+from functools import cache, lru_cache
 from typing import Any
 
 from pptx import Presentation
@@ -11,7 +13,7 @@ from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
 from pptx.util import Pt
 
 from dtree.drawing.measure import reads_leftwards, text_width
-from dtree.drawing.scene import BOX_RADIUS, Line, Scene, Shape, Text
+from dtree.drawing.scene import BOX_RADIUS, Item, Line, Scene, Shape, Text
 
 FONT = "Arial"
 _FORMS = {
@@ -40,18 +42,54 @@ def to_pptx(scenes: Sequence[Scene]) -> bytes:
 def add_scene(slide: Any, scene: Scene) -> None:
     """Give a python-pptx slide the scene's background and its items, each named for its role."""
     _fill(slide.background.fill, scene.background)
-    shapes = slide.shapes
-    # Otherwise each new shape searches all the others for a free id.
-    shapes.turbo_add_enabled = True
-    for item in scene.items:
-        if isinstance(item, Text):
-            added = _add_text(shapes, item)
-        else:
-            added = _add_line(shapes, item) if isinstance(item, Line) else _add_shape(shapes, item)
-            # The default style would add a shadow.
-            added.element.remove(added.element.xpath("p:style")[0])
-        added.name = f"{item.role} {added.shape_id}"
-    shapes.turbo_add_enabled = False
+    tree = slide.shapes.element
+    for number, item in enumerate(scene.items, tree.max_shape_id + 1):
+        element = _element(item)
+        identity = element[0][0]
+        identity.set("id", str(number))
+        identity.set("name", f"{item.role} {number}")
+        tree.append(element)
+
+
+def _element(item: Item) -> Any:
+    """A moved copy of a like item. Building each one through python-pptx is slow."""
+    if isinstance(item, Line):
+        x, y = item.points[0]
+        steps = tuple((round(across - x, 2), round(down - y, 2)) for across, down in item.points)
+        element = deepcopy(_pattern(Line(steps, item.colour, item.thickness)))
+    elif isinstance(item, Shape):
+        x, y = item.x, item.y
+        element = deepcopy(_pattern(item._replace(x=0, y=0, spot=None)))
+    else:
+        width = text_width(item.text, item.size, item.bold) + 1
+        x, y = item.x - _ANCHORS[item.anchor][1] * width, item.y
+        element = deepcopy(_pattern(item._replace(text="", x=0, y=0, spot=None)))
+        element.cx = Pt(width)
+        element.find(".//{*}t").text = item.text
+        if reads_leftwards(item.text):
+            element.find(".//{*}pPr").set("rtl", "1")
+    offset = element.find(".//{*}off")
+    offset.x, offset.y = offset.x + Pt(x), offset.y + Pt(y)
+    return element
+
+
+@cache
+def _workbench() -> Any:
+    deck = Presentation()
+    return deck.slides.add_slide(deck.slide_layouts[_BLANK_LAYOUT]).shapes
+
+
+@lru_cache(maxsize=1024)
+def _pattern(item: Item) -> Any:
+    shapes = _workbench()
+    if isinstance(item, Text):
+        element = _add_text(shapes, item).element
+    else:
+        element = (_add_line(shapes, item) if isinstance(item, Line) else _add_shape(shapes, item)).element
+        # The default style would add a shadow.
+        element.remove(element.find("{*}style"))
+    shapes.element.remove(element)
+    return element
 
 
 def _fill(fill: Any, colour: str | None) -> None:
@@ -59,24 +97,17 @@ def _fill(fill: Any, colour: str | None) -> None:
         fill.background()
     else:
         fill.solid()
-        fill.fore_color.rgb = RGBColor.from_string(colour[1:].upper())
+        fill.fore_color.rgb = RGBColor.from_string(colour[1:].upper())  # type: ignore[no-untyped-call]
 
 
 def _add_text(shapes: Any, text: Text) -> Any:
-    alignment, share = _ANCHORS[text.anchor]
-    width = text_width(text.text, text.size, text.bold) + 1
-    box = shapes.add_textbox(
-        *map(Pt, (text.x - share * width, text.y - 0.96 * text.size, width, 1.2 * text.size))
-    )
+    box = shapes.add_textbox(0, Pt(-0.96 * text.size), 0, Pt(1.2 * text.size))
     frame = box.text_frame
     frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
     frame.word_wrap, frame.auto_size, frame.vertical_anchor = False, MSO_AUTO_SIZE.NONE, MSO_ANCHOR.MIDDLE
     paragraph = frame.paragraphs[0]
-    paragraph.alignment = alignment
-    if reads_leftwards(text.text):
-        box.element.xpath(".//a:pPr")[0].set("rtl", "1")
+    paragraph.alignment = _ANCHORS[text.anchor][0]
     run = paragraph.add_run()
-    run.text = text.text
     run.font.name, run.font.size, run.font.bold = FONT, Pt(max(1, round(text.size, 1))), text.bold
     _fill(run.font.fill, text.colour)
     return box

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from html import escape
 from itertools import chain
+from math import ceil
 
 from dtree.drawing.measure import FAMILY, reads_leftwards
 from dtree.drawing.scene import Form, Line, Scene, Shape, Text
@@ -12,10 +13,11 @@ _PIXELS = 4 / 3
 
 
 def to_svg(scene: Scene) -> str:
-    width, height = round(scene.width, 1), round(scene.height, 1)
+    # Whole pixels, or a sliver at the edge would have no background.
+    width, height = (3 * ceil(length / 3) for length in (scene.width, scene.height))
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{scene.width * _PIXELS:.0f}" '
-        f'height="{scene.height * _PIXELS:.0f}" viewBox="0 0 {width} {height}" role="img" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width * _PIXELS:.0f}" '
+        f'height="{height * _PIXELS:.0f}" viewBox="0 0 {width} {height}" role="img" '
         f'font-family="{FAMILY}, Arial, Helvetica, sans-serif" text-rendering="geometricPrecision" '
         'fill="none" stroke-linecap="round" stroke-linejoin="round">',
         f"<title>{escape(scene.title)}</title>",

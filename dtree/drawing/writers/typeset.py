@@ -28,16 +28,18 @@ def to_pdf(scenes: Sequence[Scene]) -> bytes:
     return _compile(scenes, format="pdf", pdf_tags=False)
 
 
-def to_png(scene: Scene, dpi: int = 192) -> bytes:
-    check_pixels(scene.width, scene.height, dpi)
-    return _compile([scene], format="png", ppi=dpi)
+def to_png(scene: Scene, dpi: int | None = None) -> bytes:
+    return _compile([scene], format="png", ppi=resolution(scene.width, scene.height, dpi))
 
 
-def check_pixels(width: float, height: float, dpi: int) -> None:
-    across, down = round(width * dpi / 72), round(height * dpi / 72)
-    if across * down > MAX_PIXELS:
-        cause = f"the PNG would be {across:,} by {down:,} pixels, and the limit is {MAX_PIXELS:,} in all"
-        raise LimitError(cause, "Save it as SVG or PDF, lower dpi, or fold it with depth, fold or subtree.")
+def resolution(width: float, height: float, dpi: int | None) -> int:
+    """The one asked for; else twice a screen's, or a screen's where that would be too many pixels."""
+    for tried in [dpi] if dpi else [192, 96]:
+        across, down = round(width * tried / 72), round(height * tried / 72)
+        if across * down <= MAX_PIXELS:
+            return tried
+    cause = f"the PNG would be {across:,} by {down:,} pixels, and the limit is {MAX_PIXELS:,} in all"
+    raise LimitError(cause, "Save it as SVG or PDF, lower dpi, or fold it with depth, fold or subtree.")
 
 
 @cache
