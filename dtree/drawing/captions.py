@@ -1,8 +1,8 @@
 """Writes the numbers at each spot of a diagram."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from decimal import Decimal
 from functools import cache
-from math import log10
 
 from attrs import evolve
 
@@ -35,12 +35,8 @@ def write_words(spots: Sequence[Spot], style: Style) -> None:
         if labels and spot.parent:
             spot.label = spot.position.label
     for spot, count in hidden_paths(spots).items():
-        size = _marks(style)(f"{count:,}") if count < 10**12 else _power_of_ten(count)
-        spot.sequel = f"{size} path{'s' * (count > 1)} folded"
-
-
-def _power_of_ten(count: int) -> str:
-    return "about 10" + "".join("⁰¹²³⁴⁵⁶⁷⁸⁹"[int(digit)] for digit in str(round(log10(count))))
+        size = f"{count:,}" if count < 10**12 else f"about {Decimal(count):.1e}".replace("+", "")
+        spot.sequel = f"{_marks(style)(size)} path{'s' * (count > 1)} folded"
 
 
 def write_probabilities(spots: Sequence[Spot], style: Style, unknown: Collection[Node], solved: bool) -> None:

@@ -166,7 +166,7 @@ def test_folds_show_their_value_and_what_they_hide():
     assert said("fold", depth=1) == ["3 paths folded", "9 paths folded"]
     assert said("value", depth=1) == ["$26.25", "$25.00", "$26.25"]
     assert routes("fold", fold=["No test", "Test > Negative", [1, 0]]) == {(0,), (1, 0), (1, 2)}
-    assert said("fold", lattice(100), depth=0) == ["about 10³⁰ paths folded"]
+    assert said("fold", lattice(100), depth=0) == ["about 1.3e30 paths folded"]
 
 
 def test_a_subtree_keeps_its_posteriors_and_upstream_cash():

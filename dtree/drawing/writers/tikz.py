@@ -41,7 +41,6 @@ _OPENING = r"""% Drawn by dtree. \input this file after \usepackage{tikz}, or co
 \def\dtreetext#1#2{\fontsize{#1bp}{#1bp}\selectfont#2}"""
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
-    | {sign: rf"\textsuperscript{{{digit}}}" for digit, sign in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
     # A kern keeps TeX from joining "--" or ",," into one sign.
     | {character: rf"{character}\kern0pt{{}}" for character in "-,"}
     | {
