@@ -74,7 +74,7 @@ def _assessed(page: Page, utility: AssessedUtility, sign: int) -> Curve:
         start = min(index, len(points) - 2)
         (x0, u0), (x1, u1), at = *points[start : start + 2], first + start
         slope = f"({cell(at + 1, 2)}-{cell(at, 2)})/({cell(at + 1, 3)}-{cell(at, 3)})"
-        page.formula(row, 4, slope, sign * (u1 - u0) / (x1 - x0))
+        page.formula(row, 4, slope, sign * (u1 - u0) / (x1 - x0), "slope")
     us, gains, slopes = (
         f"{page.far(first, n)}:{page.far(page.row - 1, n).partition('!')[2]}" for n in (2, 3, 4)
     )

@@ -28,6 +28,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "total": {"top": 1, "top_color": FAINT},
     "probability": {"num_format": "[=0]0;[<0.0001]0.0E+00;0.0000"},
     "utility": {"num_format": "0.0000"},
+    "slope": {"num_format": "0.000E+00"},
     "bold": {"bold": True},
     "right": {"align": "right"},
     "aside": {"indent": 2, "align": "left"},
@@ -56,7 +57,8 @@ class Page:
         self._style = style
 
     def text(self, row: int, column: int, text: str, style: str = "", indent: int = 0) -> None:
-        self._require(self.sheet.write_string(row, column, cell_text(text), self._style(style, indent)))
+        write = self.sheet.write_string if text else self.sheet.write_blank
+        self._require(write(row, column, cell_text(text), self._style(style, indent)))
 
     def number(self, row: int, column: int, number: float, style: str = "") -> None:
         self._require(self.sheet.write_number(row, column, number, self._style(style, 0)))
