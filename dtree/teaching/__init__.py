@@ -1,0 +1,1 @@
+"""Lessons and exercises, made from any model."""

@@ -1,0 +1,154 @@
+"""`slides`, and the lesson that it gives.
+
+Each section describes its steps once, as placed scene items, passages and tables. Writers only transcribe.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attrs import frozen
+
+from dtree.drawing.measure import one_line
+from dtree.drawing.theme import THEMES, Theme
+from dtree.errors import AnalysisError, located, quote, shorten
+from dtree.model.keys import look_up
+from dtree.model.model import Problem, as_model
+from dtree.model.uncertainty import as_text
+from dtree.output import FilePath, format_of, write_file
+from dtree.teaching.case import Case, solved_for_class
+from dtree.teaching.compose import bullets
+from dtree.teaching.sections import bayes, information, opening, risk, rollback, sensitivity, structure
+from dtree.teaching.slide import SLIDE_FORMATS, Slide, Stage, Step
+from dtree.teaching.words import choice
+
+if TYPE_CHECKING:
+    from dtree.teaching.writers.template import Template
+
+DECK_FORMATS = (".pptx", ".pdf", ".html")
+STEPS = ("node", "level")
+SLIDE_THEMES = {name: THEMES[name] for name in ("print", "dark")}
+SECTIONS: dict[str, tuple[str, Callable[[Case], Iterable[Step]]]] = {
+    "problem": ("The problem", opening.problem),
+    "tree": ("The tree", structure.tree),
+    "bayes": ("Revising the probabilities", bayes.bayes),
+    "utility": ("Attitude to risk", risk.utility),
+    "rollback": ("Rolling back", rollback.rollback),
+    "risk": ("Risk", risk.risk),
+    "information": ("The value of information", information.information),
+    "sensitivity": ("Sensitivity", sensitivity.sensitivity),
+}
+"""Each with its name on the slides, in the order of a whole lesson."""
+
+
+@frozen(eq=False, repr=False)
+class Lesson:
+    """A sequence of slides. `lesson[0]` is the cover, which is slide 1."""
+
+    title: str
+    slides: Sequence[Slide]
+    _template: "Template | None"
+
+    def __len__(self) -> int:
+        return len(self.slides)
+
+    def __iter__(self) -> Iterator[Slide]:
+        return iter(self.slides)
+
+    def __getitem__(self, index: int) -> Slide:
+        return self.slides[index]
+
+    def save(self, path: FilePath) -> None:
+        """Write .pptx, .pdf or .html, as the name ends."""
+        suffix = format_of(path, DECK_FORMATS)
+        with located(str(path)):
+            if self._template:
+                self._template.check_output(path)
+            content = self._render(suffix)
+        write_file(path, content)
+
+    def save_each(self, path: FilePath, *, bare: bool = False) -> list[Path]:
+        """Write "step.svg" as "step-01.svg", "step-02.svg" and so on. It may also be .pdf or .png."""
+        format_of(path, SLIDE_FORMATS)
+        pattern, digits = Path(path), max(2, len(str(len(self))))
+        paths = [pattern.with_stem(f"{pattern.stem}-{slide.number:0{digits}}") for slide in self]
+        for slide, file in zip(self, paths):
+            slide.save(file, bare=bare)
+        return paths
+
+    def _render(self, suffix: str) -> bytes | str:
+        # Each writer is imported when it is needed, because two of them bring a large library.
+        if suffix == ".pptx":
+            from dtree.teaching.writers.powerpoint import to_pptx
+
+            return to_pptx(self.title, self.slides, self._template)
+        if suffix == ".html":
+            from dtree.teaching.writers.web import to_html
+
+            return to_html(self.title, self.slides)
+        from dtree.drawing.writers.typeset import to_pdf
+
+        return to_pdf([slide.scene for slide in self])
+
+    def __str__(self) -> str:
+        return "\n".join(f"{slide.number:>3}  {slide.section:<12} {slide.headline}" for slide in self)
+
+    def __repr__(self) -> str:
+        return f"<Lesson {self.title!r}: {len(self)} slides>"
+
+
+def slides(
+    problem: Problem,
+    *,
+    sections: str | Iterable[str] | None = None,
+    by: str | None = None,
+    title: str | None = None,
+    theme: str | Theme = "print",
+    template: FilePath | None = None,
+) -> Lesson:
+    """A step-by-step lesson on a model, table or tree.
+
+    `sections` picks and orders some of `SECTIONS`; otherwise all that apply are taught. `by` rolls back a
+    "node" or a "level" to a slide; otherwise the tree's size decides. `template` is a PowerPoint file, in
+    whose free area the slides are laid out.
+    """
+    model = as_model(problem)
+    chosen = _chosen(sections)
+    by = None if by is None else look_up(by, dict(zip(STEPS, STEPS)), "kind of step")
+    title = one_line(model.title if title is None else as_text(title, "the title")) or "A decision tree"
+    stage = Stage(theme if isinstance(theme, Theme) else look_up(theme, SLIDE_THEMES, "theme"))
+    house = None
+    if template is not None:
+        from dtree.teaching.writers.template import Template
+
+        house = Template.read(template)
+        stage = house.stage(stage.theme)
+    with located(file=model.file):
+        case = Case(solved_for_class(model), stage, by)
+        steps = [("cover", "", opening.cover(case, title))]
+        for key in chosen:
+            name, teach = SECTIONS[key]
+            found = [(key, name, step) for step in teach(case)]
+            if sections is not None and not found:
+                hint = "Leave the sections out to get all that apply."
+                raise AnalysisError(f"this model has nothing to teach in the section {quote(key)}", hint)
+            steps += found
+        if len(takeaways := [step.takeaway for *_, step in steps if step.takeaway]) > 1:
+            root = case.solution.root
+            headline = f"In summary: choose {choice(root)}" if root.best else "In summary"
+            closing = Step(headline, "Compare these findings with the class’s first guess.", ())
+            steps += [("summary", "Summary", step) for step in bullets(stage, closing, takeaways)]
+    made = []
+    for number, (key, name, step) in enumerate(steps, 1):
+        footer = " · ".join(filter(None, [shorten(title, 60), name, step.part and f"Part {step.part}"]))
+        made.append(Slide(step, stage, key, footer, number))
+    return Lesson(title, made, house)
+
+
+def _chosen(sections: object) -> list[str]:
+    if sections is None:
+        return list(SECTIONS)
+    names = list(sections) if isinstance(sections, Iterable) and not isinstance(sections, str) else [sections]
+    if not names:
+        raise AnalysisError("no section is named", f"Choose from {', '.join(SECTIONS)}.")
+    return list(dict.fromkeys(look_up(name, {key: key for key in SECTIONS}, "section") for name in names))

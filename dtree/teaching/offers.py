@@ -1,0 +1,137 @@
+"""Finds the information that a model's first decision can buy, and prices it."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from attrs import evolve, frozen
+
+from dtree.analysis.appraisal import InformationValue, difference
+from dtree.analysis.indifference import indifference_price
+from dtree.analysis.information import value_of_information
+from dtree.analysis.position import Position
+from dtree.analysis.solution import Solution, solve
+from dtree.errors import AnalysisError, LimitError
+from dtree.model.model import Model, with_tree
+from dtree.model.nodes import Chance, Decision, Fork
+from dtree.model.traversal import children_first
+from dtree.model.uncertainty import with_ancestors
+from dtree.report.numbers import Money
+
+
+@frozen(eq=False)
+class Offer:
+    """A first alternative that looks before it acts."""
+
+    position: Position
+    free: Solution
+    """What follows it, without its price."""
+    evsi: float
+    cost: float
+    tests: tuple[str, ...]
+    """The declared uncertainties that it reveals. Empty if it is more than that, as a staged test is."""
+
+    @property
+    def net_gain(self) -> float:
+        return difference(self.evsi, self.cost)
+
+
+@frozen(eq=False)
+class Market:
+    """The problem with no information, with perfect information, and with each offer."""
+
+    perfect: InformationValue
+    offers: Sequence[Offer]
+
+    @property
+    def prior(self) -> Solution:
+        return self.perfect.uninformed
+
+    @cached_property
+    def money(self) -> Money:
+        """Fine enough for gains that are far smaller than the values whose difference they are."""
+        gains = [self.perfect.value, *(x for offer in self.offers for x in (offer.evsi, offer.net_gain))]
+        values = [self.prior.value, self.perfect.informed, *(offer.free.value for offer in self.offers)]
+        values += (child.value or 0 for offer in self.offers for child in offer.free.root.children)
+        money = Money.fitting(
+            [*values, *gains, *(offer.cost for offer in self.offers)], self.prior.model.unit
+        )
+        for gain in gains:
+            while money.decimals < 9 and 1e-9 < abs(round(gain, money.decimals) - gain) > abs(gain) / 50:
+                money = evolve(money, decimals=money.decimals + 1)
+        return money.bare
+
+
+def market_of(solution: Solution) -> Market | None:
+    """With nothing on offer, perfect information is still priced if there is just one thing to learn."""
+    model, root = solution.model, solution.root
+    if root.kind != "decision":
+        return None
+    with suppress(AnalysisError, LimitError):
+        for blind in root.children:
+            act = blind.node
+            if isinstance(act, Decision) and not blind.payoff:
+                looking = [c for c in root.children if c.kind == "chance" and _only_looks(c.node, act)]
+                if looking:
+                    return _market(model, act, looking)
+        names = {node.name for node in model.forks if isinstance(node, Chance)}
+        if len(names) == 1:
+            return Market(value_of_information(model, [*names]), ())
+    return None
+
+
+def _market(model: Model, act: Decision, looking: Sequence[Position]) -> Market:
+    prior = evolve(with_tree(model, act), uncertainties=model.uncertainties.values())
+    met = [node for node in children_first(act) if isinstance(node, Chance)]
+    tests = [node.uncertainty for node in model.forks if node.uncertainty and node not in met]
+    causes = {found.name for found in with_ancestors(tests)}
+    states = [*dict.fromkeys(node.name for node in met if node.name in causes or not tests)]
+    if not tests:
+        # This refuses pasted posteriors that the prior contradicts: then the alternative does more than look.
+        value_of_information(model, states)
+    perfect = value_of_information(prior, states)
+    return Market(perfect, [_offer(position, perfect.uninformed) for position in looking])
+
+
+def _offer(position: Position, prior: Solution) -> Offer:
+    model, node = prior.model, position.node
+    free, cost = solve(with_tree(model, node)), -model.sign * position.payoff + 0.0
+    tests = []
+    while isinstance(node, Chance) and node.uncertainty:
+        tests.append(node.name)
+        node = node.children[0] or model.tree
+    if tests and node is model.tree:
+        found = value_of_information(model, tests)
+        if math.isclose(found.informed, free.value, rel_tol=1e-9):
+            return Offer(position, free, found.value, cost, tuple(tests))
+    gain = difference(model.sign * free.value, model.sign * prior.value)
+    if gain > 0 and model.utility and model.utility.depends_on_wealth:
+        gain = indifference_price(free.rollback, prior.value, model.utility)
+    return Offer(position, free, gain, cost, ())
+
+
+def _only_looks(start: object, act: Fork) -> bool:
+    """Whether every path comes to the same choice, and no outcome on the way pays anything."""
+    waiting = [start]
+    while waiting:
+        node = waiting.pop()
+        if not isinstance(node, Fork) or (isinstance(node, Chance) and any(node.payoffs)):
+            return False
+        if not _alike(node, act):
+            waiting += node.children
+    return True
+
+
+def _alike(first: Fork, second: Fork) -> bool:
+    """In all but their probabilities."""
+    waiting: list[tuple[Fork | None, Fork | None]] = [(first, second)]
+    for one, other in waiting:
+        if one is other:
+            continue
+        if not one or not other or type(one) is not type(other):
+            return False
+        if (one.labels, one.payoffs) != (other.labels, other.payoffs):
+            return False
+        waiting += zip(one.children, other.children)
+    return True

@@ -1,0 +1,216 @@
+"""What information is worth: none, perfect, what is on offer, the verdict, and how the prior matters."""
+
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve
+
+from dtree.analysis.information_sweep import sweep_information
+from dtree.analysis.outline import label_of
+from dtree.analysis.solution import Solution, solve
+from dtree.analysis.what_if import held_note
+from dtree.drawing.spots import Spot
+from dtree.errors import AnalysisError, LimitError, ModelError, shorten
+from dtree.model.model import Model
+from dtree.model.nodes import Branch, Chance, Decision, Fork
+from dtree.model.uncertainty import Uncertainty
+from dtree.report.numbers import format_probability
+from dtree.report.sheet import Cell, Sheet, figure
+from dtree.teaching.board import SOLVED, drawn, outline
+from dtree.teaching.case import Case, with_unit
+from dtree.teaching.compose import Strip, picture, table
+from dtree.teaching.offers import Market, Offer, market_of
+from dtree.teaching.plots import MOST_CURVES, Axis, Curve, Span, bar_chart, line_chart
+from dtree.teaching.slide import Step
+from dtree.teaching.words import branches, choice, named, series
+from dtree.teaching.working import difference, node_working
+
+
+def information(case: Case) -> Iterator[Step]:
+    if (market := market_of(case.solution)) is None:
+        return
+    prior, perfect = market.prior, market.perfect
+
+    def amount(value: float) -> str:
+        return with_unit(market.money(value), case.model)
+
+    headline = f"With no information, choose {choice(prior.root)}: {amount(prior.value)}"
+    remark = "This is the baseline. Information has value only if it can change this choice."
+    yield from _tree(case, market, prior, Step(headline, remark, ()), [], [remark, *held_note(prior)])
+
+    states = series(map(named, perfect.about))
+    working = gain_working(market, "EVPI", perfect.informed, perfect.value)
+    notes = (
+        f"Suppose that we learn {states} before we act. The chance node moves to the front, and we choose "
+        "the best action for each outcome. The gain over the baseline is the expected value of perfect "
+        "information. No test of it can be worth more."
+    )
+    headline = f"Perfect information about {states} is worth {amount(perfect.value)}"
+    yield from _tree(case, market, solve(perfect.tree), Step(headline, notes, (), f"{headline}."), [working])
+
+    acts = {node.name for node in prior.model.forks}
+    for offer in market.offers:
+        name = named(label_of(offer.position))
+        working = gain_working(market, "EVSI", offer.free.value, offer.evsi)
+        headline = f"The information from {name} is worth {amount(offer.evsi)}"
+        if not offer.evsi:
+            headline = f"{name} changes no choice, so it is worth nothing"
+        notes = (
+            f"This is the tree of {name} with its price left off. We see the result, and then act. The gain "
+            "over the baseline is the expected value of sample information."
+        )
+        staged = any(node.name not in acts and any(node.payoffs) for node in offer.free.model.forks)
+        remarks = ["Its later costs stay in the tree."] * staged
+        yield from _tree(case, market, offer.free, Step(headline, notes, ()), [working], remarks)
+    if market.offers:
+        yield from _verdict(case, market)
+    yield from _against_the_prior(case, market)
+
+
+def gain_working(market: Market, name: str, informed: float, gain: float) -> str:
+    model, money = market.prior.model, market.money
+    if model.utility and model.utility.depends_on_wealth:
+        baseline = money(market.prior.value)
+        return f"{name} = {money(gain)}, the price that brings {money(informed)} back to {baseline}"
+    larger, smaller = [informed, market.prior.value][:: model.sign]
+    return f"{name} = {difference(money(larger), money(smaller), money(gain))}"
+
+
+def _tree(
+    case: Case,
+    market: Market,
+    solution: Solution,
+    step: Step,
+    gain: Sequence[str],
+    remarks: Sequence[str] = (),
+) -> Iterator[Step]:
+    """As much of the solved tree as fits a slide, or its first branches as a table if even they do not."""
+    tree = drawn(solution, case.stage.theme, hide="path_probabilities")
+    for spot in tree.spots:
+        spot.value = spot.value and market.money(spot.position.value or 0)
+    working = [node_working(tree.spots[0], solution.model), *gain]
+    strip = Strip.holding(case.stage, working, remarks)
+
+    def sequel(spot: Spot) -> str:
+        return f"choose {shorten(choice(spot.position), 40)}" if spot.position.best else "…"
+
+    try:
+        part = outline(tree, strip.above, sequel)
+        items = part.items(SOLVED, emphasis=None, marks=[(part.spots[0], "value")])
+        return iter([evolve(step, blocks=[*items, *strip.blocks(working, remarks)])])
+    except LimitError:
+        rows: list[list[Cell]] = [
+            [
+                label_of(c),
+                figure(c.probability, format_probability),
+                choice(c) * bool(c.best),
+                figure(c.value, market.money),
+            ]
+            for c in solution.root.children
+        ]
+        sheet = Sheet(step.headline, [shorten(solution.root.name), "Probability", "Choose", "Value"], rows)
+        return table(case.stage, step, sheet, [f"{line}." for line in gain] or remarks)
+
+
+def _verdict(case: Case, market: Market) -> Iterator[Step]:
+    stage, theme, money = case.stage, case.stage.theme, market.money
+    bought = [offer for offer in market.offers if not offer.position.clipped]
+    best: Offer = (bought or [max(market.offers, key=lambda offer: offer.net_gain)])[0]
+    name = named(label_of(best.position))
+    worth, cost = (with_unit(money(x), case.model) for x in (best.evsi, best.cost))
+    if best.net_gain > 0 and len(bought) == 1:
+        headline = f"Buy the information: {name} adds {worth} and costs {cost}"
+        if not best.cost:
+            headline = f"Take the information: {name} adds {worth} and costs nothing"
+    elif best.net_gain > 0 and bought:
+        headline = f"{branches(offer.position for offer in bought)} are equally good buys"
+    elif best.net_gain > 0:
+        headline = f"{name} adds more than it costs, but {choice(case.solution.root)} is better still"
+    elif best.net_gain == 0:
+        headline = f"{name} adds just what it costs: {cost if best.cost else 'nothing'}"
+    else:
+        headline = f"Do not buy the information: {name} adds {worth} and costs {cost}"
+    working = f"Net gain = {difference(money(best.evsi), money(best.cost), money(best.net_gain))}"
+    notes = f"Information is worth buying when its EVSI is above its cost. {working}."
+    step = Step(headline, notes, (), f"{headline}.")
+    if len(market.offers) > 1:
+        rows: list[list[Cell]] = [
+            [
+                label_of(offer.position),
+                *(figure(x, money) for x in (offer.free.value, offer.evsi, offer.cost)),
+                figure(offer.net_gain, money, best=offer in bought),
+            ]
+            for offer in market.offers
+        ]
+        sheet = Sheet("The verdict", ["Information", "Value if free", "EVSI", "Cost", "Net gain"], rows)
+        limits = (
+            f"The baseline is {money(market.prior.value)}, and the EVPI is {money(market.perfect.value)}."
+        )
+        yield from table(stage, step, sheet, ["Net gain = EVSI − cost.", limits])
+        return
+    bars = [
+        ("Perfect information (EVPI)", market.perfect.value, theme.probability),
+        (f"{label_of(best.position)} (EVSI)", best.evsi, theme.decision),
+        ("Its cost", best.cost, theme.loss),
+    ]
+    spans = [Span(label, min(x, 0), max(x, 0), colour) for label, x, colour in bars]
+    yield evolve(step, blocks=picture(stage, lambda room: bar_chart(room, theme, spans, money, 0), [working]))
+
+
+def _against_the_prior(case: Case, market: Market) -> Iterator[Step]:
+    model, (name, *others) = market.prior.model, market.perfect.about
+    state = model.uncertainties.get(name)
+    if others or state is None or state.given:
+        return
+    prior = dict(zip(state.outcomes, market.prior.rollback.inputs.rows(state)[()]))
+    outcome = next((outcome for outcome, p in prior.items() if p < 1), None)
+    if outcome is None or len(prior) < 2:
+        return
+    variable = "_" * max(map(len, model.variables), default=0) + "p"
+    moving = _with_moving_prior(model, state, prior, outcome, variable)
+    questions = {"EVPI": (name,)} | {
+        "EVSI" if len(market.offers) == 1 else label_of(offer.position): offer.tests
+        for offer in market.offers
+        if offer.tests
+    }
+    curves = []
+    try:
+        for label, about in [*questions.items()][:MOST_CURVES]:
+            found = sweep_information(moving, variable, 0, 1, 241, about=about)
+            curves.append(Curve(label, [*zip(found.x.tolist(), next(iter(found.values.values())).tolist())]))
+    except (AnalysisError, ModelError):
+        # Some priors lead outside an assessed utility, or to an outcome that the tree leaves out.
+        return
+    if len(market.offers) == 1 and market.offers[0].tests and market.offers[0].cost > 0:
+        curves.append(Curve("Cost", [(x, market.offers[0].cost) for x in (0, 1)]))
+    axis, now = f"P({shorten(outcome, 30)})", prior[outcome]
+    peak, most = max(curves[0].points, key=lambda point: point[1])
+    headline = f"Perfect information is worth most near {axis} = {peak:.2f}"
+    remarks = ["Where the prior leaves no doubt about what to do, no result can change the choice."]
+    if not most:
+        headline = f"No value of {axis} makes information worth anything"
+    if len(prior) > 2:
+        remarks.append("The other outcomes keep their proportions.")
+    axes = Axis(f"Prior {axis}"), Axis("Value of information", model.unit)
+    pins = [(now, f"Our prior: {format_probability(now)}")]
+    dots = [(now, market.perfect.value), *((now, offer.evsi) for offer in market.offers if offer.tests)]
+    theme, dots = case.stage.theme, dots[:MOST_CURVES]
+    blocks = picture(case.stage, lambda room: line_chart(room, theme, curves, axes, pins, dots), (), remarks)
+    yield Step(headline, f"{remarks[0]} No test’s curve can rise above that of the EVPI.", blocks)
+
+
+def _with_moving_prior(
+    model: Model, state: Uncertainty, prior: dict[str, float], outcome: str, variable: str
+) -> Model:
+    """The model with one outcome's prior as a new variable, whether or not the model had one for it."""
+    shares = {label: f"{p / (1 - prior[outcome])!r} * (1 - {variable})" for label, p in prior.items()}
+    new: dict[Uncertainty, Uncertainty] = {}
+    for old in model.uncertainties.values():
+        p = shares | {outcome: variable} if old is state else old.p
+        new[old] = Uncertainty(old.name, p, [new[parent] for parent in old.given])
+    made: dict[Fork | None, Fork | None] = {None: None}
+    for node in model.forks:
+        copies = [Branch(b.label, made[b.then], p=b.p, payoff=b.payoff) for b in node.branches]
+        kind = Decision if isinstance(node, Decision) else Chance
+        made[node] = root = kind(new[node.uncertainty] if node.uncertainty else node.name, copies)
+    variables = {**model.variables, variable: prior[outcome]}
+    return evolve(model, tree=root, variables=variables, uncertainties=new.values(), subtrees={})

@@ -1,0 +1,141 @@
+"""The cover, and the problem as it is stated."""
+
+from collections.abc import Iterator
+
+from dtree.analysis.outline import label_of
+from dtree.analysis.position import Position
+from dtree.drawing.layout import lay_out
+from dtree.drawing.paint import paint
+from dtree.drawing.scene import Item, Line, Shape
+from dtree.errors import shorten
+from dtree.model.style import ANNOTATIONS
+from dtree.model.uncertainty import Uncertainty
+from dtree.report.numbers import Money
+from dtree.report.sheet import Cell, Sheet
+from dtree.teaching.blocks import Block, Box, Paragraph, Passage, abridged
+from dtree.teaching.board import drawn
+from dtree.teaching.case import Case, is_deciding, is_priced
+from dtree.teaching.compose import table
+from dtree.teaching.givens import assessed, exactly, payoff_table
+from dtree.teaching.revisions import uncertainty_at
+from dtree.teaching.slide import SMALLEST_TEXT, Step
+from dtree.teaching.words import capital, counted, named, series
+
+_MOST_TABLES, _MOST_DETAILED = 6, 5
+
+
+def cover(case: Case, title: str) -> Step:
+    model, stage, theme = case.model, case.stage, case.stage.theme
+    topic = (
+        "A decision analysis" if is_priced(model) else "Bayes’ rule" if case.flips else "A probability tree"
+    )
+    paragraphs = [Paragraph(f"{topic}, step by step", theme.policy, True)]
+    if model.source.strip():
+        paragraphs.append(Paragraph(abridged(model.source, stage.subtitle.width, 18, lines=5), theme.muted))
+    blocks: list[Block] = [Passage(paragraphs, stage.subtitle, 20, 0.7).shrunk(SMALLEST_TEXT)]
+    room = Box(stage.cover.right + 40, 100, stage.width - stage.cover.right - 100, stage.height - 200)
+    notes = f"{model.notes}\n{model.source}".strip() or "Ask the class to picture facing this problem."
+    return Step(title, notes, [*blocks, *_emblem(case, room)], cover=True)
+
+
+def _emblem(case: Case, room: Box) -> Iterator[Item]:
+    """The shape of the tree's first levels, stretched over the room."""
+    depth = max(d for d in range(1, 7) if d == 1 or sum(spot.depth <= d for spot in case.tree.spots) < 32)
+    shape = drawn(case.solution, case.stage.theme, depth=depth, hide=ANNOTATIONS)
+    for spot in shape.spots:
+        spot.sequel = ""
+    kept = [item for item in paint(lay_out(shape)).items if item.role in ("branch", "node")]
+    nodes = [item for item in kept if isinstance(item, Shape)]
+    right, top, bottom = max(n.x for n in nodes), min(n.y for n in nodes), max(n.y for n in nodes)
+    height = min(room.height, 3 * (bottom - top))
+
+    def place(x: float, y: float) -> tuple[float, float]:
+        down = (y - top) / (bottom - top or 1) - 0.5
+        return room.x + room.width * x / right, room.y + room.height / 2 + height * down
+
+    for item in kept:
+        if isinstance(item, Line):
+            yield item._replace(points=tuple(place(*point) for point in item.points), thickness=1.6)
+        elif isinstance(item, Shape):
+            x, y = place(item.x, item.y)
+            yield item._replace(x=x, y=y, width=1.3 * item.width, height=1.3 * item.height)
+
+
+def problem(case: Case) -> Iterator[Step]:
+    model, stage = case.model, case.stage
+    events = _events(case)
+    decisions = sum(position.kind == "decision" for position in events)
+    counts = (decisions, "decision", ""), (len(events) - decisions, "uncertainty", "uncertainties")
+    goal = f"{'highest' if model.sign > 0 else 'lowest'} {case.solution.measure}"
+    if is_deciding(model):
+        question, remark = "what should we do?", f"We want the policy with the {goal}."
+    elif is_priced(model):
+        question, remark = "what is the gamble worth?", f"We want its {case.solution.measure}."
+    elif case.flips:
+        revision = case.flips[0].revision
+        question = "what does one say about the other?" if len(events) == 2 else "what does a result tell us?"
+        remark = f"We see {named(revision.test)}, but we want to know {named(revision.state)}."
+    else:
+        question, remark = "how likely is each path?", "We want the chance of each sequence of outcomes."
+    headline = f"{capital(series(counted(*count) for count in counts if count[0]))}: {question}"
+    rows: list[list[Cell]] = [
+        ["We choose" if p.kind == "decision" else "Chance decides", shorten(p.name) or "–", _options(case, p)]
+        for p in events
+    ]
+    notes = f"Tell the story in order, and ask for a first guess before any sums.\n{model.notes}"
+    sheet = Sheet("The problem", ["Who", "What", "Possibilities"], rows)
+    yield from table(stage, Step(headline, notes, ()), sheet, [remark])
+
+    for sheet in payoff_table(case.solution):
+        noun = "payoff" if model.sign > 0 else "cost"
+        step = Step(
+            f"The {noun} depends on the action and on the state", "Ask which action each state favours.", ()
+        )
+        unit = f", in {model.unit}" if model.unit else ""
+        yield from table(
+            stage, step, sheet, [f"We choose a row before we know the column. Cells are {noun}s{unit}."]
+        )
+    tests = [uncertainty for uncertainty in model.uncertainties.values() if uncertainty.given]
+    for test in tests[:_MOST_TABLES]:
+        yield from _likelihoods(case, test)
+
+
+def _events(case: Case) -> list[Position]:
+    """One position for each different decision or uncertainty, in the order in which they happen."""
+    found: dict[object, tuple[int, Position]] = {}
+    for spot in case.tree.spots:
+        if spot.children:
+            key = spot.kind, spot.position.name, tuple(child.label for child in spot.children)
+            depth, first = found.get(key, (0, spot.position))
+            found[key] = max(depth, spot.depth), first
+    return [position for _, position in sorted(found.values(), key=lambda pair: pair[0])]
+
+
+def _options(case: Case, position: Position) -> str:
+    children, uncertainty = position.children, uncertainty_at(position)
+    details = [""] * len(children)
+    labels = tuple(child.label for child in children)
+    namesakes = [node for node in case.model.forks if (node.name, node.labels) == (position.name, labels)]
+    if uncertainty and not uncertainty.given:
+        prior = dict(zip(uncertainty.outcomes, case.solution.rollback.inputs.rows(uncertainty)[()]))
+        details = [exactly(prior[child.label]) for child in children]
+    elif position.kind == "chance" and not uncertainty and len({n.probabilities for n in namesakes}) == 1:
+        details = [exactly(child.probability or 0) for child in children]
+    if len({node.payoffs for node in namesakes}) == 1:
+        money = Money.faithful((child.payoff for child in children), case.model.unit)
+        flows = [money(child.payoff) if child.payoff else "" for child in children]
+        details = [", ".join(filter(None, pair)) for pair in zip(details, flows)]
+    details = details if len(children) <= _MOST_DETAILED else [""] * len(children)
+    words = (shorten(label_of(c), 60) + f" ({detail})" * bool(detail) for c, detail in zip(children, details))
+    return " · ".join(words)
+
+
+def _likelihoods(case: Case, test: Uncertainty) -> Iterator[Step]:
+    sheet, parents = assessed(case.solution, test), series(named(parent.name) for parent in test.given)
+    (key, row), *_ = case.solution.rollback.inputs.rows(test).items()
+    example = (
+        f"Given {series(map(named, key))}, the chance of {named(test.outcomes[0])} is {exactly(row[0])}."
+    )
+    notes = f"These are likelihoods, in the order in which they can be assessed. {example}"
+    step = Step(f"We know how {named(test.name)} depends on {parents}", notes, ())
+    return table(case.stage, step, sheet, [f"{sheet.title}: each row adds up to 1.", example])

@@ -1,0 +1,156 @@
+"""Attitude to risk, and the risk that the best policy runs."""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+
+from dtree.analysis.profile import Profile, money_for
+from dtree.analysis.risk import RiskProfiles, risk_profiles
+from dtree.analysis.what_if import held_note
+from dtree.drawing.scene import Item
+from dtree.errors import ModelError
+from dtree.model.curves import ExponentialUtility, LogUtility
+from dtree.model.model import Model
+from dtree.report.numbers import MINUS, Money, format_probability
+from dtree.teaching.blocks import Box
+from dtree.teaching.case import Case, is_deciding, is_priced
+from dtree.teaching.compose import picture, table
+from dtree.teaching.plots import Axis, Curve, column_chart, line_chart
+from dtree.teaching.slide import Step
+from dtree.teaching.words import named
+from dtree.teaching.working import difference
+
+_CURVE_POINTS = 120
+
+
+def utility(case: Case) -> Iterator[Step]:
+    model, curve = case.model, case.model.utility
+    if curve is None:
+        return
+    totals = sorted(
+        {s.position.total for s in case.tree.spots if s.total and _is_on_curve(model, s.position.total)}
+    )
+    if len(totals) < 2:
+        return
+    low, high = totals[0], totals[-1]
+    grid = sorted({*totals, *(low + (high - low) * n / _CURVE_POINTS for n in range(_CURVE_POINTS))})
+    heights = {x: float(curve.of(x, model.sign)) for x in grid}
+    sure, mean = float(curve.certainty_equivalent([0.5, 0.5], [low, high], model.sign)), (low + high) / 2
+    money = Money.fitting([low, high, sure, mean], model.unit)
+    chord = [heights[low] + (heights[high] - heights[low]) * (x - low) / (high - low) for x in grid]
+    slack = 1e-9 * abs(heights[high] - heights[low])
+    above, below = (any(way * (heights[x] - y) > slack for x, y in zip(grid, chord)) for way in (1, -1))
+    headline = {
+        (True, False): "The utility curve bends down: this decider avoids risk",
+        (False, True): "The utility curve bends up: this decider seeks risk",
+        (True, True): "This decider avoids some risks and seeks others",
+        (False, False): "The utility curve is straight here: this decider is neutral to risk",
+    }[above, below]
+    remark = (
+        f"An even gamble on {money(low)} and {money(high)} averages {money(mean)}, "
+        f"and is as good as {money(sure)} for sure."
+    )
+    curves = [
+        Curve("Utility", [*heights.items()]),
+        Curve("Neutral to risk", [(x, heights[x]) for x in (low, high)]),
+    ]
+    axes = Axis("Payoff" if model.sign > 0 else "Cost", model.unit), Axis(f"Utility{formula_of(model)}")
+    middle = (heights[low] + heights[high]) / 2
+    pins, dots = (
+        [(sure, f"Sure {money.bare(sure)}"), (mean, f"Mean {money.bare(mean)}")],
+        [(sure, middle), (mean, middle)],
+    )
+    blocks = picture(
+        case.stage, lambda room: line_chart(room, case.stage.theme, curves, axes, pins, dots), (), [remark]
+    )
+    notes = (
+        f"{remark} The two dots have the same utility. That sure amount is the gamble’s certainty equivalent."
+    )
+    yield Step(headline, notes, blocks)
+
+
+def formula_of(model: Model) -> str:
+    """The end of a phrase that starts "Utility". Empty for a curve that has no formula."""
+    plain, gain, loss = Money(decimals=0, digits=8), *["+", MINUS][:: model.sign]
+    if isinstance(model.utility, LogUtility):
+        return f" u(x) = ln({plain(model.utility.wealth)} {gain} x)"
+    if isinstance(model.utility, ExponentialUtility):
+        tolerance = model.utility.risk_tolerance
+        power = f"exp({(loss if tolerance > 0 else gain).strip('+')}x / {plain(abs(tolerance))})"
+        return f" u(x) = 1 {MINUS} {power}" if tolerance > 0 else f" u(x) = {power} {MINUS} 1"
+    return ""
+
+
+def _is_on_curve(model: Model, total: float) -> bool:
+    """A path that cannot happen may end outside the curve, and a huge utility cannot be charted."""
+    try:
+        return model.utility is not None and math.fabs(model.utility.of(total, model.sign)) < 1e12
+    except ModelError:
+        return False
+
+
+def risk(case: Case) -> Iterator[Step]:
+    model = case.model
+    if not is_priced(model):
+        return
+    found = risk_profiles(model)
+    if all(len(profile.payoffs) == 1 for profile in found.profiles):
+        return
+    if len(found.policy.payoffs) > 1:
+        yield _spread(case, found)
+    if len(found.alternatives) > 1:
+        yield from _comparison(case, found)
+
+
+def _spread(case: Case, found: RiskProfiles) -> Step:
+    model, policy = case.model, found.policy
+    money = Money.fitting(policy.payoffs.tolist(), model.unit)
+    subject = "The best policy" if is_deciding(model) else "The gamble"
+    verb = "pays" if model.sign > 0 else "costs"
+    low, high = money(policy.payoffs[0]), money(policy.payoffs[-1])
+    headline = f"{subject} {verb} from {low} to {high}"
+    if model.sign > 0 and policy.chance_of_loss:
+        headline += f", and loses with probability {format_probability(policy.chance_of_loss)}"
+    mean = Money.fitting([policy.mean], model.unit)(policy.mean)
+    remarks = [
+        f"The mean is {mean}" + (", but no path ends there." if policy.mean not in policy.outcomes else ".")
+    ]
+    remarks += held_note(case.solution)
+    if found.tied:
+        remarks.append("Where choices tie, this follows the first of them.")
+    notes = f"A risk profile gathers the paths by their totals. {remarks[0]} Ask who would accept this risk."
+    blocks = picture(case.stage, lambda room: _profile(case, policy, money.bare, room), (), remarks)
+    return Step(headline, notes, blocks, f"{headline}.")
+
+
+def _profile(case: Case, policy: Profile, money: Money, room: Box) -> Iterable[Item]:
+    theme, model, outcomes = case.stage.theme, case.model, policy.outcomes
+    across = Axis("Payoff" if model.sign > 0 else "Cost", model.unit)
+    columns = [
+        (money(x), p, format_probability(p), theme.loss if x < 0 < model.sign else theme.probability)
+        for x, p in outcomes.items()
+    ]
+    if chart := column_chart(room, theme, columns, (across, Axis("Probability"))):
+        return chart
+    below = [0.0, *accumulate(outcomes.values())]
+    stairs = [(x, below[number + rise]) for number, x in enumerate(outcomes) for rise in (0, 1)]
+    return line_chart(room, theme, [Curve("", stairs)], (across, Axis("Probability of this amount or less")))
+
+
+def _comparison(case: Case, found: RiskProfiles) -> Iterator[Step]:
+    model, policy = case.model, found.policy
+    safest = max(found.alternatives, key=lambda profile: (model.sign * profile.worst, profile is policy))
+    richest = max(found.alternatives, key=lambda profile: (model.sign * profile.mean, profile is policy))
+    remarks = ["Each first choice is followed by its best later choices. SD is the standard deviation."]
+    if model.utility and richest is not policy:
+        headline = f"{named(richest.label)} has the best mean, but this decider prefers {named(policy.label)}"
+    elif safest is policy:
+        headline = f"No first choice has a better worst case than {named(policy.label)}"
+    else:
+        headline = f"{named(policy.label)} is best, but {named(safest.label)} has a better worst case"
+    if model.utility:
+        money = money_for(found.profiles, model.unit).bare
+        figures = *[policy.mean, policy.value][:: model.sign], model.sign * (policy.mean - policy.value)
+        remarks.append(f"Risk premium of {named(policy.label)} = {difference(*map(money, figures))}")
+    step = Step(headline, "Ask whether anyone would give up some of the mean for a narrower spread.", ())
+    return table(case.stage, step, found.sheets[0], remarks)

@@ -1,0 +1,207 @@
+"""The rollback, from right to left, and the policy that it leaves."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from dtree.analysis.outline import label_of, policy_in_words
+from dtree.drawing.paint import Emphasis
+from dtree.drawing.scene import Item
+from dtree.drawing.spots import Spot, steps_to
+from dtree.report.numbers import Money
+from dtree.report.sheet import Cell, Figure, Sheet
+from dtree.teaching.board import SOLVED, Marks, Part
+from dtree.teaching.case import Case, is_deciding, is_priced, with_unit
+from dtree.teaching.compose import table
+from dtree.teaching.slide import Step
+from dtree.teaching.words import branches, capital, choice, counted, named, quoted_route, route, series
+from dtree.teaching.working import node_working, worth
+
+_MOST_RULES, _MOST_PARTS_RETRACED = 30, 4
+
+
+def rollback(case: Case) -> Iterator[Step]:
+    if not is_priced(case.model):
+        return
+    parts, strip = case.board
+    # Parts come in reading order, but each after those that it folds.
+    for part in sorted(parts, key=lambda part: (*part.spots[0].route, math.inf)):
+        if not part.levels():
+            continue
+        done = {spot for spot in part.spots if spot.folded}
+        if not (case.by_level and part.name and done):
+            yield _opening(case, part, done)
+        for level in part.levels():
+            for group in _groups(case, level):
+                done.update(group)
+                marks = [mark for spot in group for mark in _inputs(spot)]
+                working, remarks = _lines(case, group), [_remark(case, group)]
+                blocks = [*_state(part, done, marks), *strip.blocks(working, remarks)]
+                notes = "\n".join(_explanation(case, spot) for spot in group)
+                yield Step(_headline(case, group), notes, blocks, _gamble(case, group[0]), part=part.name)
+    if is_deciding(case.model):
+        yield from _policy(case)
+
+
+def _state(part: Part, done: set[Spot], marks: Marks) -> list[Item]:
+    """The tree once these nodes are worked out: their values stand, and what they clip has faded."""
+    faded: set[Spot | None] = set()
+    for spot in part.spots:
+        if spot.parent in faded or (spot.clipped and spot.parent in done):
+            faded.add(spot)
+
+    def emphasis(spot: Spot) -> Emphasis:
+        return "faded" if spot in faded else "plain"
+
+    def keep(item: Item) -> bool:
+        if item.role == "clip":
+            return bool(item.spot and item.spot.parent in done)
+        return item.spot in done or item.role not in ("value", "value_box")
+
+    return part.items(SOLVED, keep=keep, emphasis=emphasis, marks=marks)
+
+
+def _inputs(spot: Spot) -> Iterator[tuple[Spot, str]]:
+    yield from ((spot, role) for role in ("node", "value"))
+    for child in spot.children:
+        yield from ((child, role) for role in ("probability", "total", "value"))
+        if not child.clipped:
+            yield child, "branch"
+
+
+def _opening(case: Case, part: Part, done: set[Spot]) -> Step:
+    strip, model = case.board[1], case.model
+    start = part.spots[0].position
+    best = "highest" if model.sign > 0 else "lowest"
+    average = "the certainty equivalent" if model.utility else "the weighted average"
+    rules = {"chance": f"at a circle take {average}", "decision": f"at a square take the {best}"}
+    kinds = {spot.kind for spot in part.spots if spot.children}
+    remarks = [f"Work from right to left: {series(rule for kind, rule in rules.items() if kind in kinds)}."]
+    roles = ("value", "total") if done else ("probability",)
+    marks = [(spot, role) for spot in (done or part.spots) for role in roles]
+    if part.name:
+        headline = f"Part {part.name} rolls back what follows {quoted_route(start, 3)}"
+        if start.total:
+            before = with_unit(Money.faithful([start.total], model.unit).bare(start.total), model)
+            remarks.append(f"Each total includes the {before} on the way here.")
+    elif done:
+        headline = "Each part’s value goes back into the overview"
+    elif "chance" in kinds:
+        headline = "With the probabilities in place, we can roll the tree back"
+        remarks.append("Each probability is conditional on all that lies to its left.")
+    else:
+        headline = "Nothing is left to chance, so we can roll the tree back"
+    if impossible := [
+        s.position for s in part.spots if s.children and not s.value and s.position.probability == 0
+    ]:
+        remarks[1:] = [f"{branches(impossible)} cannot happen, so what follows it has no value."]
+    notes = " ".join([*remarks, "We start at the right because only there is everything that follows known."])
+    return Step(headline, notes, [*_state(part, done, marks), *strip.blocks((), remarks)], part=part.name)
+
+
+def _groups(case: Case, level: Sequence[Spot]) -> list[list[Spot]]:
+    """A node to a slide or, by level, as many as the strip has room for."""
+    for count in range(1, len(level) if case.by_level else 0):
+        size = -(-len(level) // count)
+        groups = [list(level[first : first + size]) for first in range(0, len(level), size)]
+        if all(case.board[1].holds(_lines(case, group)) for group in groups):
+            return groups
+    return [[spot] for spot in level]
+
+
+def _lines(case: Case, group: Sequence[Spot]) -> list[str]:
+    if len(group) == 1:
+        return [node_working(group[0], case.model)]
+    depth = next((n for n in range(1, 4) if len({route(s.position, n) for s in group}) == len(group)), 3)
+    return [f"{route(s.position, depth).removeprefix('… › ')}: {node_working(s, case.model)}" for s in group]
+
+
+def _headline(case: Case, group: Sequence[Spot]) -> str:
+    spot, model = group[0], case.model
+    position, value = spot.position, with_unit(spot.value, model)
+    if len(group) > 1:
+        if spot.kind == "decision":
+            kept = series(dict.fromkeys(choice(found.position) for found in group))
+            return f"At these {counted(len(group), 'decision')}, keep {kept}, and clip the rest"
+        values = series(found.value for found in group)
+        return f"{capital(counted(len(group), 'chance node'))} roll back to {with_unit(values, model)}"
+    if spot.kind == "decision":
+        opening = f"After {named(label_of(position))}, " if position.parent else "At the start, "
+        if len(position.best) > 1:
+            return f"{opening}{branches(c for c in position.children if not c.clipped)} tie at {value}"
+        rivals = [child for child in spot.children if child.position.clipped and worth(child)]
+        rival = max(rivals, key=lambda child: model.sign * (child.position.value or 0), default=None)
+        verdict = f"{spot.value} beats {with_unit(worth(rival), model)}" if rival else "there is no other way"
+        return f"{opening}choose {choice(position)}: {verdict}"
+    verb = "is worth" if model.sign > 0 else "is as bad as a sure" if model.utility else "is expected to cost"
+    if position.parent is None:
+        return f"The whole gamble {verb} {value}"
+    opening = f"After {named(label_of(position.parent))}, " if position.parent.parent else ""
+    return f"{opening}{named(label_of(position))} {verb} {value}"
+
+
+def _remark(case: Case, group: Sequence[Spot]) -> str:
+    if len(group) > 1:
+        return ""
+    if group[0].kind == "chance":
+        if case.model.utility:
+            return "The certainty equivalent is the sure amount that has the same expected utility."
+        return "Weigh each branch by its probability, and add."
+    clipped = [child.position for child in group[0].children if child.position.clipped]
+    return f"Clip {branches(clipped)}." if clipped else "No branch is worse than another, so none is clipped."
+
+
+def _explanation(case: Case, spot: Spot) -> str:
+    position, working = spot.position, node_working(spot, case.model)
+    where = f"After {route(position, 8)}" if position.parent else "At the root"
+    if spot.kind == "decision":
+        return f"{where}, the choice is ours: {working}. Take {choice(position)}. {_remark(case, [spot])}"
+    subject = named(position.name) if position.name else "the outcome"
+    return (
+        f"{where}, chance decides {subject}: {working}. From here on, this {case.solution.measure} "
+        "stands for everything to the right of the node."
+    )
+
+
+def _gamble(case: Case, spot: Spot) -> str:
+    if spot.position.parent or is_deciding(case.model):
+        return ""
+    return f"The {case.solution.measure} is {with_unit(spot.value, case.model)}."
+
+
+def _is_a_choice(spot: Spot) -> bool:
+    return spot.chosen and spot.kind == "decision" and bool(spot.children and spot.value)
+
+
+def _policy(case: Case) -> Iterator[Step]:
+    (part, *later), strip = case.board
+    solution, root = case.solution, case.solution.root
+    value = f"{solution.measure} {with_unit(case.tree.spots[0].value, case.model)}"
+    headline = (
+        f"The best policy starts with {choice(root)}" if root.best else "What is not clipped is the policy"
+    )
+    remarks = ["Now read from left to right, along the bold branches."]
+    if any(spot.path_probability for spot in part.spots):
+        remarks.append("P(path) is the chance of each ending under this policy.")
+    notes = "A policy is a plan for every event that can arise, and not only a first move."
+    blocks = [*part.items(SOLVED | {"path_probability"}, emphasis=None), *strip.blocks((), remarks)]
+    rules = policy_in_words(solution, _MOST_RULES)
+    takeaway = f"{headline}, with {value}." if root.best else f"The best policy has {value}."
+    yield Step(f"{headline}: {value}", "\n".join([notes, *rules]), blocks, takeaway)
+    for part in [part for part in later if any(map(_is_a_choice, part.spots))][:_MOST_PARTS_RETRACED]:
+        choices = series(dict.fromkeys(choice(s.position) for s in part.spots if _is_a_choice(s)), "or")
+        headline = f"After {quoted_route(part.spots[0].position, 2)}, the policy takes {choices}"
+        remarks = ["The bold branches are those that the policy can reach."]
+        blocks = [*part.items(SOLVED, emphasis=None), *strip.blocks((), remarks)]
+        yield Step(headline, "Follow each outcome to the choice that it calls for.", blocks, part=part.name)
+    if len(rules) > 1 or not root.best:
+        figures = {spot.route: spot.value for spot in case.tree.spots}
+        rows: list[list[Cell]] = [
+            [rule, Figure(None, figures[tuple(step.index for step in steps_to(decision))])]
+            for rule, decision in zip(rules[:_MOST_RULES], solution.decisions())
+        ]
+        notes = "Anyone could carry out these instructions without seeing the tree."
+        step = Step("The policy says what to do, whatever happens", notes, ())
+        sheet = Sheet("The policy", ["Instruction", capital(solution.measure)], rows)
+        remark = "Each figure is the outlook at that point, with the cash flows so far."
+        if rows:
+            yield from table(case.stage, step, sheet, [remark, *rules[_MOST_RULES:]])

@@ -1,0 +1,61 @@
+"""The bare tree, and its payoffs."""
+
+from collections.abc import Iterator
+
+from dtree.drawing.spots import Spot, steps_to
+from dtree.report.numbers import Money
+from dtree.teaching.board import GIVEN, PAYOFFS, SKELETON
+from dtree.teaching.case import Case, is_deciding, is_priced, with_unit
+from dtree.teaching.slide import Step
+from dtree.teaching.words import counted, quoted_route
+from dtree.teaching.working import total
+
+
+def tree(case: Case) -> Iterator[Step]:
+    model = case.model
+    if case.flips and not is_priced(model):
+        return
+    parts, strip = case.board
+    paths = counted(sum(spot.kind == "terminal" for spot in case.tree.spots), "path")
+    key = "A square is a choice. " * is_deciding(model) + "A circle is chance. A triangle ends a path."
+    remarks = [key, "Time runs from left to right: a node comes after all that is known by then."]
+    notes = "Trace one path aloud, from left to right. Ask what is known at each node, and what is not yet."
+    headline = f"The tree lays out {paths} in the order of events"
+    if len(parts) > 1:
+        headline = f"The tree has {paths}, so we take it in {counted(len(parts) - 1, 'part')} and an overview"
+    yield Step(headline, notes, [*parts[0].items(SKELETON), *strip.blocks((), remarks)])
+
+    if not is_priced(model):
+        remarks = ["Multiply the probabilities along a path to get its joint probability."]
+        blocks = [*parts[0].items(GIVEN | {"path_probability"}), *strip.blocks((), remarks)]
+        yield Step("Each path has a probability, and they add up to 1", remarks[0], blocks)
+        return
+    yield from _payoffs(case)
+
+
+def _payoffs(case: Case) -> Iterator[Step]:
+    """Shown on the part with the path that has the most cash flows to add up."""
+    (parts, strip), model = case.board, case.model
+
+    def flows_to(spot: Spot) -> list[float]:
+        return [step.payoff for step in steps_to(spot.position) if step.payoff]
+
+    ends = ((part, spot) for part in parts for spot in part.spots if spot.kind == "terminal")
+    part, end = max(ends, key=lambda pair: min(len(flows_to(pair[1])), 3))
+    if part.name:
+        remarks = [f"This part follows {quoted_route(part.spots[0].position)}."]
+        notes = "Point back to its folded node in the overview. The other parts are read in the same way."
+        blocks = [*part.items(SKELETON), *strip.blocks((), remarks)]
+        yield Step(f"Part {part.name} opens one of the folded nodes", notes, blocks, part=part.name)
+
+    noun, flows, marks = "payoff" if model.sign > 0 else "cost", flows_to(end), [(end, "total")]
+    headline, working = f"Each path ends in a {noun}", []
+    if len(flows) > 1:
+        money = Money.faithful([*flows, end.position.total], model.unit).bare
+        headline = f"A path’s {noun} is the sum of the cash flows along it"
+        working = [line for line in [total([*map(money, flows)], end.total)] if strip.holds([line])]
+        marks += [(spot, "cash_flow") for spot in part.spots if spot.position in steps_to(end.position)]
+    remarks = [f"The path {quoted_route(end.position)} ends in {with_unit(end.total, model)}."]
+    notes = f"Follow the marked path to its {noun}. Ask the class for the best and the worst ending."
+    blocks = [*part.items(PAYOFFS, marks=marks), *strip.blocks(working, remarks)]
+    yield Step(headline, notes, blocks, part=part.name)

@@ -1,0 +1,57 @@
+"""Versions of a model, with round numbers drawn from its variables' ranges."""
+
+import math
+import random
+from collections.abc import Iterator
+
+from dtree.errors import AnalysisError, ModelError
+from dtree.model.distribution import Distribution
+from dtree.model.inputs import Inputs, check
+from dtree.model.model import Model, with_values
+from dtree.model.variables import Range
+from dtree.report.numbers import tidy
+from dtree.teaching.plots import round_step
+
+_FINENESS = (5, 10, 25, 50, 100)
+"""How many steps a range is cut into, at least. The roundest numbers are used up first."""
+_PATIENCE = 60
+
+
+def candidates(model: Model, seed: int) -> Iterator[Model]:
+    """Valid models with different values, until no more can be found."""
+    from dtree.analysis.grid import own_range
+
+    inputs = Inputs(model)
+    varied = (name for name, found in model.variables.items() if isinstance(found, Range | Distribution))
+    ranges = {name: ends for name in varied if (ends := own_range(inputs, name)) and ends[0] < ends[1]}
+    if not ranges:
+        hint = 'Give some variables a range, as in {"value": 1, "low": 0, "high": 4}.'
+        raise AnalysisError("versions need variables with ranges, and this model has none", hint)
+    chance, tried = random.Random(seed), set()
+    for parts in _FINENESS:
+        choices = [_round_numbers(*ends, inputs.variables[name], parts) for name, ends in ranges.items()]
+        misses = 0
+        while misses < _PATIENCE:
+            # Of Python's draws, only random() is promised to stay the same from release to release.
+            values = tuple(numbers[int(chance.random() * len(numbers))] for numbers in choices)
+            misses += 1
+            if values not in tried:
+                tried.add(values)
+                version = with_values(model, dict(zip(ranges, values)))
+                try:
+                    check(version)
+                except ModelError:
+                    # Two probabilities, each within its range, can add up to more than 1.
+                    continue
+                misses = 0
+                yield version
+
+
+def _round_numbers(low: float, high: float, base: float, parts: int) -> list[float]:
+    """Without 0 and a probability of 1, which take the point out of an exercise. A count stays whole."""
+    step = round_step(high - low, parts)
+    if high - low > 1 and all(float(x).is_integer() for x in (low, high, base)):
+        step = max(step, 1)
+    multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    numbers = [tidy(n * step) for n in multiples if n]
+    return [x for x in numbers if not (x == 1 == high)] or numbers

@@ -1,0 +1,1 @@
+"""Each writer transcribes slides, and decides nothing about them."""

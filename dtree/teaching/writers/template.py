@@ -1,0 +1,177 @@
+"""The PowerPoint file that a deck starts from: the teacher's own template, or a plain one."""
+
+import io
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from attrs import frozen
+from pptx import Presentation
+from pptx.enum.shapes import PP_PLACEHOLDER
+from pptx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from pptx.util import Pt
+
+from dtree.drawing.theme import Theme
+from dtree.errors import FileError, LimitError, located, quote
+from dtree.files.source import MAX_FILE_BYTES, Source
+from dtree.output import FilePath
+from dtree.teaching.blocks import Box
+from dtree.teaching.slide import Stage
+
+HEIGHT = 540
+"""Of a standard slide. A template is scaled to it, so that 14 pt is always the same size on the wall."""
+FOOTERS = {PP_PLACEHOLDER.DATE, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.SLIDE_NUMBER}
+_LEAST_BODY = 500, 270
+_TEXT_MARGINS = 7.2, 0, 7.2, 0
+_SAVE_AGAIN = "Save it from PowerPoint as .pptx or .potx."
+
+
+@frozen(eq=False, repr=False)
+class Template:
+    path: Path
+    content: bytes
+
+    @classmethod
+    def read(cls, path: FilePath) -> Self:
+        try:
+            file = Path(path).absolute()
+        except TypeError:
+            raise FileError(f"expected the name of a template file, but found {quote(path)}") from None
+        with located(file=str(path)):
+            return cls(file, Source().read_bytes(path))
+
+    def open(self) -> Any:
+        """As a python-pptx presentation with no slides."""
+        with located(file=self.path.name):
+            try:
+                deck = Presentation(_as_presentation(self.content))
+                empty(deck)
+                factor = Pt(HEIGHT) / (deck.slide_height or 0)
+                stretch(deck, factor, factor)
+            except (FileError, LimitError):
+                raise
+            # A damaged file can make zipfile, lxml or python-pptx fail in almost any way.
+            except Exception:
+                raise FileError("this is not a PowerPoint file that can be read", _SAVE_AGAIN) from None
+        return deck
+
+    def stage(self, theme: Theme) -> Stage:
+        """The headline goes in the template's title, and the rest where the template puts its content."""
+        deck = self.open()
+        with located(file=self.path.name):
+            layout = content_layout(deck)
+            width, title = deck.slide_width.pt, _box(_title(layout))
+            bodies = (p for p in layout.slide_master.placeholders if _kind(p) == PP_PLACEHOLDER.BODY)
+            area = next(filter(None, map(_box, bodies)), None) or Box(36, 0, width - 72, HEIGHT - 30)
+            footers = filter(None, (_box(p) for p in layout.placeholders if _kind(p) in FOOTERS))
+            bottom = min(area.bottom, HEIGHT - 20, *(box.y for box in footers if box.y > HEIGHT / 2))
+            assert title
+            top, left = max(title.bottom + 2, area.y), max(area.x, 8)
+            body = Box(left, top, min(area.right, width - 8) - left, bottom - top)
+            if (
+                body.width < _LEAST_BODY[0]
+                or body.height < _LEAST_BODY[1]
+                or title.width < 300
+                or title.height < 22
+            ):
+                cause = "the template leaves too little room for a headline with a tree under it"
+                raise FileError(cause, 'Give it a "Title Only" layout with a wide title along the top.')
+        cover = _box(_title(cover_layout(deck))) or title
+        subtitle = next(filter(None, map(_box, subtitles(cover_layout(deck)))), body)
+        title, cover, subtitle = (box.inset(*_TEXT_MARGINS) for box in (title, cover, subtitle))
+        return Stage(
+            theme, width, HEIGHT, title, body, Box(body.x, HEIGHT - 20, body.width, 20), cover, subtitle
+        )
+
+    def check_output(self, path: FilePath) -> None:
+        if Path(path).suffix.lower() != ".pptx":
+            raise FileError("a template serves only a PowerPoint deck", "Save as .pptx, or leave it out.")
+        with suppress(OSError, ValueError):
+            if self.path.samefile(path):
+                raise FileError(
+                    "this is the template, and would be overwritten", "Give the deck another name."
+                )
+
+
+def content_layout(deck: Any) -> Any:
+    """The layout that is nearest to "Title Only"."""
+    layouts = [layout for layout in _layouts(deck) if _box(_title(layout))]
+    if not layouts:
+        raise FileError("the template has no layout with a title", 'Add a "Title Only" layout to its master.')
+
+    def clutter(layout: Any) -> tuple[bool, int]:
+        kinds = [_kind(placeholder) for placeholder in layout.placeholders]
+        return _title(layout).top > Pt(HEIGHT / 5), sum(kind not in FOOTERS for kind in kinds)
+
+    return min(layouts, key=clutter)
+
+
+def cover_layout(deck: Any) -> Any:
+    covers = (layout for layout in _layouts(deck) if _box(_title(layout)) and subtitles(layout))
+    return next(covers, None) or content_layout(deck)
+
+
+def subtitles(owner: Any) -> list[Any]:
+    return [found for found in owner.placeholders if _kind(found) == PP_PLACEHOLDER.SUBTITLE]
+
+
+def stretch(deck: Any, across: float, down: float) -> None:
+    """Resize the slides, with everything on their masters and layouts."""
+    deck.slide_width, deck.slide_height = round(deck.slide_width * across), round(deck.slide_height * down)
+    deck.element.sldSz.attrib.pop("type", None)
+    factors = {"x": across, "cx": across, "y": down, "cy": down, "sz": down}
+    places = "//a:xfrm/* | //a:rPr | //a:defRPr | //a:endParaRPr"
+    for owner in [*deck.slide_masters, *_layouts(deck)]:
+        for element in owner.element.xpath(places):
+            for key in factors.keys() & element.attrib.keys():
+                element.set(key, str(round(int(element.get(key)) * factors[key])))
+
+
+def _as_presentation(content: bytes) -> io.BytesIO:
+    """A .potx differs from a .pptx in one word, but python-pptx opens only the second."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as source, zipfile.ZipFile(copy, "w") as target:
+        if sum(member.file_size for member in source.infolist()) > MAX_FILE_BYTES:
+            raise LimitError(f"the template unpacks to more than {MAX_FILE_BYTES // 10**6} MB")
+        for name in dict.fromkeys(source.namelist()):
+            data = source.read(name)
+            if name == "[Content_Types].xml":
+                if b"macroEnabled.main" in data:
+                    raise FileError("the template is one with macros", _SAVE_AGAIN)
+                data = data.replace(
+                    CONTENT_TYPE.PML_TEMPLATE_MAIN.encode(), CONTENT_TYPE.PML_PRESENTATION_MAIN.encode()
+                )
+            target.writestr(name, data)
+    return copy
+
+
+def empty(deck: Any) -> None:
+    """Take out the template's own slides, and the lists and the thumbnail that would still show them."""
+    for element in deck.element.xpath(
+        "p:sldIdLst/* | p:custShowLst | p:extLst/p:ext[*[local-name()='sectionLst']]"
+    ):
+        element.getparent().remove(element)
+    stale = RELATIONSHIP_TYPE.SLIDE, RELATIONSHIP_TYPE.THUMBNAIL, RELATIONSHIP_TYPE.VIEW_PROPS
+    for owner in deck.part, deck.part.package:
+        for key in [key for key, relation in owner._rels.items() if relation.reltype in stale]:
+            owner.drop_rel(key)
+
+
+def _layouts(deck: Any) -> list[Any]:
+    return [layout for master in deck.slide_masters for layout in master.slide_layouts]
+
+
+def _kind(placeholder: Any) -> Any:
+    return placeholder.placeholder_format.type
+
+
+def _title(layout: Any) -> Any:
+    titles = PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE
+    return next((found for found in layout.placeholders if _kind(found) in titles), None)
+
+
+def _box(shape: Any) -> Box | None:
+    """None for a shape that is missing, or has no place."""
+    lengths = () if shape is None else (shape.left, shape.top, shape.width, shape.height)
+    return Box(*(length / Pt(1) for length in lengths)) if lengths and None not in lengths else None

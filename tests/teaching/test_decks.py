@@ -1,0 +1,217 @@
+import re
+import shutil
+import subprocess
+import zipfile
+from xml.etree import ElementTree
+
+import pytest
+from pptx import Presentation
+from pptx.enum.shapes import MSO_SHAPE_TYPE
+from pptx.util import Inches, Pt
+
+from dtree import Chance, Decision, FileError, Model, load, slides
+from tests.support import AWKWARD_LABEL, TREES, needs
+from tests.support.slides import assert_presentable, cells, lesson_on
+
+HOSTILE = "</script><b>&\x07 #x $y$"
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    tree = Decision(HOSTILE, {AWKWARD_LABEL: Chance("Luck", {HOSTILE: (0.5, 4), "b": (0.5, 0)}), "Stay": 1})
+    return slides(Model(tree, title=HOSTILE, notes=HOSTILE, source=HOSTILE))
+
+
+def words_on(page):
+    return [found.text or "" for found in page.element.xpath("//a:t")]
+
+
+def assert_on_the_slide(deck):
+    for page in deck.slides:
+        ids = [shape.shape_id for shape in page.shapes]
+        assert len(set(ids)) == len(ids)
+        assert min(map(int, page.element.xpath("//a:rPr/@sz"))) >= 1400
+        for shape in page.shapes:
+            assert 0 <= shape.left <= shape.left + shape.width <= deck.slide_width
+            assert 0 <= shape.top <= shape.top + shape.height <= deck.slide_height
+
+
+def test_powerpoint_has_real_titles_notes_tables_and_no_pictures(tmp_path):
+    lesson = lesson_on("technometrics", sections=("bayes", "risk"))
+    lesson.save(tmp_path / "deck.pptx")
+    deck = Presentation(tmp_path / "deck.pptx")
+    assert (deck.slide_width, deck.slide_height) == (Pt(960), Pt(540))
+    assert_on_the_slide(deck)
+    assert len(deck.slides) == len(lesson)
+    for page, slide in zip(deck.slides, lesson):
+        assert page.shapes.title.text == slide.headline
+        assert page.notes_slide.notes_text_frame.text == slide.notes
+        assert all(placeholder.text for placeholder in page.placeholders)
+        assert MSO_SHAPE_TYPE.PICTURE not in {shape.shape_type for shape in page.shapes}
+        rows = [row for shape in page.shapes if shape.has_table for row in shape.table.rows]
+        assert [[cell.text for cell in row.cells] for row in rows] == cells(slide)
+        assert {text.text for text in slide.scene.texts if text.spot} <= set(words_on(page))
+
+
+@needs("pdftotext")
+def test_pdf_has_a_page_of_real_text_for_each_slide(tmp_path):
+    lesson = lesson_on("party")
+    lesson.save(tmp_path / "deck.pdf")
+    text = subprocess.run(["pdftotext", tmp_path / "deck.pdf", "-"], capture_output=True, check=True).stdout
+    pages = text.decode().split("\f")[:-1]
+    assert len(pages) == len(lesson)
+    assert all(slide.headline in " ".join(page.split()) for slide, page in zip(lesson, pages))
+
+
+def test_a_users_text_stays_text(awkward, tmp_path):
+    awkward.save(tmp_path / "deck.pptx")
+    words = " ".join(word for page in Presentation(tmp_path / "deck.pptx").slides for word in words_on(page))
+    assert AWKWARD_LABEL in words
+    assert r"</script><b>&\x07 #x $y$" in words
+    awkward.save(tmp_path / "deck.html")
+    page = (tmp_path / "deck.html").read_text("utf-8")
+    assert (page.count("</script>"), page.count("<b>"), page.count("\x07")) == (1, 0, 0)
+    assert set(re.findall(r"https?://[^\"]*", page)) == {"http://www.w3.org/2000/svg"}
+
+
+@needs("chromium")
+def test_keys_and_links_move_through_the_web_deck(tmp_path):
+    browsers = pytest.importorskip("playwright.sync_api")
+    lesson, file = lesson_on("party"), tmp_path / "deck.html"
+    lesson.save(file)
+    with browsers.sync_playwright() as driver:
+        browser = driver.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        page = browser.new_page(offline=True)
+        errors, requests = [], []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: requests.append(request.url.partition("#")[0]))
+
+        def assert_at(number):
+            browsers.expect(page.locator("#counter")).to_have_text(f"{number} / {len(lesson)}")
+            assert page.locator("section:visible title").text_content() == lesson[number - 1].headline
+            assert page.url.endswith(f"#{number}")
+
+        page.goto(f"{file.as_uri()}#3")
+        assert_at(3)
+        last = len(lesson)
+        presses = ("ArrowRight", 4), ("Space", 5), ("ArrowLeft", 4), ("End", last), ("PageDown", last)
+        for key, number in *presses, ("Home", 1), ("ArrowLeft", 1):
+            page.keyboard.press(key)
+            assert_at(number)
+        page.keyboard.press("c")
+        page.get_by_role("link", name=lesson[6].headline).click()
+        assert_at(7)
+        assert page.locator("aside:visible").count() == 0
+        page.keyboard.press("n")
+        assert page.locator("aside:visible").text_content() == lesson[6].notes
+        browser.close()
+    assert (errors, set(requests)) == ([], {file.as_uri()})
+
+
+def test_each_step_saves_alone_with_or_without_its_headline(tmp_path):
+    lesson = lesson_on("party", sections="tree")
+    assert [path.name for path in lesson.save_each(tmp_path / "s.svg")] == [
+        "s-01.svg",
+        "s-02.svg",
+        "s-03.svg",
+    ]
+    lesson[1].save(tmp_path / "bare.svg", bare=True)
+    whole, bare = (
+        {t.text for t in ElementTree.parse(tmp_path / n).iterfind("{*}text")}
+        for n in ("s-02.svg", "bare.svg")
+    )
+    assert whole - bare == {lesson[1].headline, "Party · The tree", "2"}
+    lesson[1].save(tmp_path / "one.pdf")
+    assert (tmp_path / "one.pdf").read_bytes().startswith(b"%PDF")
+
+
+def template_at(path, change=lambda deck: None):
+    """4:3, with a slide of last year's on it."""
+    deck = Presentation()
+    deck.slides.add_slide(deck.slide_layouts[0]).shapes.title.text = "Last year's exam"
+    change(deck)
+    deck.save(path)
+    return path
+
+
+def party(template):
+    return slides(load(TREES / "party.json"), template=template, sections=["problem", "rollback"])
+
+
+def as_potx(path):
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(path.with_suffix(".potx"), "w") as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(b"presentation.main+xml", b"template.main+xml"))
+    return path.with_suffix(".potx")
+
+
+def make_small_and_wide(deck):
+    deck.slide_height = Inches(5.625)
+    for owner in deck.slide_master, *deck.slide_layouts:
+        for element in owner.element.xpath("//a:xfrm/*"):
+            for key in {"y", "cy"} & {*element.attrib}:
+                element.set(key, str(int(element.get(key)) * 3 // 4))
+
+
+@pytest.mark.parametrize("kind", ["4:3", "potx", "small"])
+def test_a_lesson_is_laid_out_under_the_templates_title(kind, tmp_path):
+    template = template_at(tmp_path / "own.pptx", make_small_and_wide if kind == "small" else lambda _: None)
+    lesson = party(as_potx(template) if kind == "potx" else template)
+    assert_presentable(lesson)
+    lesson.save(tmp_path / "deck.pptx")
+    deck = Presentation(tmp_path / "deck.pptx")
+    assert (deck.slide_width.pt, len(deck.slides)) == (960 if kind == "small" else 720, len(lesson))
+    assert_on_the_slide(deck)
+    for page in list(deck.slides)[1:]:
+        title = page.shapes.title
+        assert page.slide_layout.name == "Title Only"
+        assert min(shape.top for shape in page.shapes if shape != title) >= title.top + title.height
+    with zipfile.ZipFile(tmp_path / "deck.pptx") as archive:
+        assert not [name for name in archive.namelist() if b"Last year" in archive.read(name)]
+
+
+def keep_only_blank(deck):
+    for layout in [layout for layout in deck.slide_layouts if not layout.used_by_slides]:
+        deck.slide_layouts.remove(layout)
+    deck.slide_layouts[0].placeholders[0].element.xpath(".//p:ph")[0].set("type", "body")
+
+
+def move_titles_down(deck):
+    deck.slide_master.placeholders[0].top = Inches(5)
+    for layout in [layout for layout in deck.slide_layouts if layout.name.endswith("Caption")]:
+        deck.slide_layouts.remove(layout)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"), [(keep_only_blank, "no layout with a title"), (move_titles_down, "too little room")]
+)
+def test_a_template_that_cannot_hold_a_lesson_is_refused(change, words, tmp_path):
+    with pytest.raises(FileError, match=words):
+        party(template_at(tmp_path / "own.pptx", change))
+
+
+def test_a_file_that_is_no_template_is_refused(tmp_path):
+    (tmp_path / "text.pptx").write_text("not a deck")
+    with zipfile.ZipFile(tmp_path / "other.pptx", "w") as archive:
+        archive.writestr("notes.txt", "not a deck")
+    for name, words in (
+        ("text", "not a PowerPoint"),
+        ("other", "not a PowerPoint"),
+        ("none", "cannot be read"),
+    ):
+        with pytest.raises(FileError, match=words):
+            party(tmp_path / f"{name}.pptx")
+
+
+def test_the_template_is_never_overwritten(tmp_path):
+    template = template_at(tmp_path / "own.pptx")
+    before, lesson = template.read_bytes(), party(template)
+    (tmp_path / "link.pptx").symlink_to(template)
+    for path in template, tmp_path / "link.pptx":
+        with pytest.raises(FileError, match="this is the template"):
+            lesson.save(path)
+    with pytest.raises(FileError, match="only a PowerPoint deck"):
+        lesson.save(tmp_path / "deck.pdf")
+    assert template.read_bytes() == before
