@@ -46,5 +46,5 @@ def races():
     )
     job = f"{DRAWS:,} draws: policy, spreads and EVPI, without partial EVPI, {size}"
     yield Race(job, peer, 50, lambda: simulate(model, DRAWS, partial=False), loop_over_draws)
-    job = f"The same with partial EVPI for all {VARIABLES} variables (no goal is set)"
-    yield Race(job, peer, 1.0001, lambda: simulate(model, DRAWS, partial=True), loop_over_draws)
+    job = f"The same with partial EVPI for all {VARIABLES} variables"
+    yield Race(job, peer, 2, lambda: simulate(model, DRAWS, partial=True), loop_over_draws)

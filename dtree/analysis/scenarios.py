@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from operator import mul
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 from numpy.typing import NDArray
 
 from dtree.analysis.grid import Floats
@@ -29,6 +29,8 @@ MOST_FLOATS = 1 << 25
 Flags = NDArray[np.bool_]
 Arrivals = dict[Situation, list[tuple[Situation, int, Flags]]]
 """For each situation: a parent, its branch, and the scenarios in which the policy comes that way."""
+Way: TypeAlias = "tuple[Way, str] | None"
+"""The way to a parent, and its branch. Linked, so that the ways along a deep chain share their starts."""
 
 
 class Contest(NamedTuple):
@@ -52,20 +54,33 @@ class Batch:
     contests: dict[int, Contest]
     """The decisions that the policy reaches in any scenario, earliest first."""
     _arrivals: Arrivals
+    _ways: dict[tuple[Situation, int], Way] = field(init=False, factory=dict)
 
     def choices(self, column: int) -> dict[int, tuple[int, ...]]:
         """The policy in one scenario: the best branches of each decision that it reaches."""
         found = ((index, contest.chosen[:, column].nonzero()[0]) for index, contest in self.contests.items())
         return {index: tuple(best.tolist()) for index, best in found if len(best)}
 
-    def path_to(self, index: int, column: int) -> tuple[str, ...]:
-        """The branches by which one scenario's policy comes to a decision."""
-        path: list[str] = []
+    def way_to(self, index: int, column: int) -> Way:
+        """How one scenario's policy comes to a decision."""
+        climbed: list[tuple[Situation, str]] = []
         situation = self.situations[index]
-        while situation is not self.situations[-1]:
-            situation, branch, _ = next(link for link in self._arrivals[situation] if link[2][column])
-            path += branch_names(situation, [branch])
-        return tuple(path[::-1])
+        while situation is not self.situations[-1] and (situation, column) not in self._ways:
+            parent, branch, _ = next(link for link in self._arrivals[situation] if link[2][column])
+            climbed.append((situation, branch_names(parent, [branch])[0]))
+            situation = parent
+        way = self._ways.get((situation, column))
+        for situation, name in reversed(climbed):
+            way = self._ways[situation, column] = way, name
+        return way
+
+
+def path_of(way: Way) -> tuple[str, ...]:
+    names = []
+    while way:
+        way, name = way
+        names.append(name)
+    return tuple(reversed(names))
 
 
 class Scenarios:

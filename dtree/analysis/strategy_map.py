@@ -10,7 +10,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from dtree.analysis.grid import MAX_POINTS, Floats, Indexes, Vary, grid
-from dtree.analysis.scenarios import Batch, Scenarios
+from dtree.analysis.scenarios import Batch, Scenarios, path_of
 from dtree.analysis.solution import Choice, Solution
 from dtree.analysis.what_if import base_case, branch_names, either, held_note, measured, spaced, trail
 from dtree.errors import AnalysisError, LimitError, quote
@@ -25,6 +25,7 @@ CELLS = 300
 MOST_REGIONS = 12
 """With more policies than this, the map shows the first choice alone."""
 
+MAX_REGIONS = 1_000
 MOST_CHOICES_LISTED = 200
 
 _DEFAULT_POINTS = 11
@@ -145,6 +146,8 @@ def map_strategies(model: Model, across: Vary, up: Vary, first_only: bool) -> St
         shaded.update(np.unique(mark[max(count - start, 0) :]).tolist())
         if len(shaded) > MOST_REGIONS and not first_only and isinstance(model.tree, Decision):
             return map_strategies(model, across, up, first_only=True)
+        if len(shaded) > MAX_REGIONS:
+            raise LimitError(f"the map has more than {MAX_REGIONS:,} regions", "Narrow the ranges.")
         keys, firsts = np.unique(mark, return_index=True)
         found |= {
             key: _policy_at(batch, n) for key, n in zip(keys.tolist(), firsts.tolist()) if key not in found
@@ -183,7 +186,7 @@ def _fingerprints(batch: Batch) -> NDArray[np.int64]:
 def _policy_at(batch: Batch, column: int) -> _Found:
     choices = batch.choices(column)
     listed = (
-        Choice(batch.path_to(index, column), branch_names(batch.situations[index], best))
+        Choice(path_of(batch.way_to(index, column)), branch_names(batch.situations[index], best))
         for index, best in islice(choices.items(), MOST_CHOICES_LISTED)
     )
     return _Found(choices, tuple(listed))
@@ -195,11 +198,13 @@ def _serves(policy: _Found, point: _Found) -> bool:
 
 def _names(policies: list[tuple[Choice, ...]]) -> list[str]:
     """The first choice, and the later ones that tell a policy from others that start alike."""
+    firsts = [tuple(choice for choice in policy[:1] if not choice.path) for policy in policies]
+    common: dict[tuple[Choice, ...], set[Choice]] = {}
+    for first, policy in zip(firsts, policies):
+        common.setdefault(first, set(policy)).intersection_update(policy)
     names = []
-    for policy in policies:
-        first = tuple(choice for choice in policy[:1] if not choice.path)
-        alike = [set(other) for other in policies if other[: len(first)] == first]
-        telling = [choice for choice in policy[len(first) :] if not all(choice in other for other in alike)]
+    for first, policy in zip(firsts, policies):
+        telling = [choice for choice in policy if choice not in common[first]]
         parts = [either(choice.choose) for choice in first]
         for choice in telling[:_MOST_CHOICES_NAMED] or policy[: 1 - len(first)]:
             since = choice.path[len(first) :]

@@ -17,7 +17,7 @@ from attrs import frozen
 
 from dtree.analysis.grid import Floats
 from dtree.analysis.policy import TIE
-from dtree.analysis.scenarios import Batch, Contest, Flags, Scenarios
+from dtree.analysis.scenarios import Batch, Contest, Flags, Scenarios, Way, path_of
 from dtree.analysis.situations import node_of
 from dtree.analysis.what_if import branch_names, either, plain, trail
 from dtree.errors import LimitError, ModelError
@@ -103,7 +103,7 @@ class _Change(NamedTuple):
     before: tuple[int, ...]
     after: tuple[int, ...]
     node: Fork
-    path: tuple[str, ...]
+    way: Way
     value: float
 
 
@@ -192,9 +192,9 @@ class _Search:
             widest = max(roots.values(), key=lambda root: root.blur)
             for index, (before, after) in sides.items():
                 at, blur, _, value = roots.get(index, widest)
-                path = batch.path_to(index, column + 1) if index in roots else ()
+                way = batch.way_to(index, column + 1) if index in roots else None
                 node = node_of(batch.situations[index])
-                self.changes[index].append(_Change(low, at, blur, before, after, node, path, value))
+                self.changes[index].append(_Change(low, at, blur, before, after, node, way, value))
 
     def _root(self, contest: Contest, x: Floats, values: Floats, column: int, old: int, new: int) -> _Root:
         low, high = x[column : column + 2].tolist()
@@ -233,7 +233,7 @@ class _Search:
                 if before and after and before != after and not tied_end:
                     old, new = branch_names(first.node, first.before), branch_names(first.node, last.after)
                     at = min(max(at, self.low), self.high)
-                    switch = Switch(at, old, new, first.node.name, last.path, tidy(first.value))
+                    switch = Switch(at, old, new, first.node.name, path_of(last.way), tidy(first.value))
                     found.append((at, -index, switch))
         return tuple(switch for *_, switch in sorted(found, key=lambda item: item[:2]))
 

@@ -7,19 +7,26 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from dtree.drawing.charts.canvas import MUTED, label
+from dtree.drawing.charts.canvas import MUTED
 from dtree.errors import shorten
 from dtree.report.text import printable
 
 _NOTE_WIDTH = 100
+_LEGEND_HEIGHT = 215
 
 
 def headline(ax: Axes, text: str, width: int = 62, pad: float = 12) -> None:
     ax.set_title(textwrap.fill(printable(shorten(text, 2 * width)), width), pad=pad)
 
 
-def side_legend(ax: Axes, entries: Sequence[tuple[Artist, str]], width: int = 20, size: float = 10) -> None:
-    handles, texts = [handle for handle, _ in entries], [label(text, width) for _, text in entries]
+def side_legend(ax: Axes, entries: Sequence[tuple[Artist, str]], width: int = 20) -> None:
+    """A legend that would outgrow the plot gets smaller type and longer lines, and at last is cut."""
+    for size, columns, lines in (10, width, 4), (8.5, max(width, 26), 3), (7.5, 40, 2), (7.5, 44, 1):
+        wrap = textwrap.TextWrapper(columns, max_lines=lines, placeholder="...")
+        texts = [wrap.fill(printable(text)) for _, text in entries]
+        if size * sum(1.2 * text.count("\n") + 1.6 for text in texts) <= _LEGEND_HEIGHT:
+            break
+    handles = [handle for handle, _ in entries]
     legend = ax.legend(handles, [" "] * len(texts), loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=size)
     # Set afterwards, because matplotlib drops a label that starts with an underscore.
     for entry, text in zip(legend.get_texts(), texts):

@@ -51,7 +51,7 @@ def chart(result: StrategyMap, ax: Axes) -> None:
     for axis, name in zip((ax.xaxis, ax.yaxis), result.variables):
         money_axis(axis, label(name, 40), "")
     headline(ax, result.headline)
-    side_legend(ax, entries, width=30 if len(entries) < 8 else 44, size=10 if len(entries) < 8 else 7.5)
+    side_legend(ax, entries, width=30)
 
 
 def _distance_to(point: list[float], x: Floats, y: Floats) -> Floats:
