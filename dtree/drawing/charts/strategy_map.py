@@ -48,6 +48,7 @@ def chart(result: StrategyMap, ax: Axes) -> None:
 
     ax.set(xlim=result.x[[0, -1]], ylim=result.y[[0, -1]])
     ax.spines[["top", "right"]].set_visible(True)
+    ax.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
     for axis, name in zip((ax.xaxis, ax.yaxis), result.variables):
         money_axis(axis, label(name, 40), "")
     headline(ax, result.headline)

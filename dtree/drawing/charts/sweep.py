@@ -52,6 +52,7 @@ def chart(result: Sweep, ax: Axes) -> None:
 
     ax.set_xlim(x[0], x[-1])
     ax.margins(y=0.08)
+    ax.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     ax.grid(axis="y")
     ax.set_axisbelow(True)
     money_axis(ax.xaxis, label(result.variable, 60), "")
