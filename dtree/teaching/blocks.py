@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from dtree.drawing.layout import LEADING, block_height
 from dtree.drawing.measure import one_line, text_width, wrap
@@ -20,6 +20,10 @@ from dtree.errors import LimitError, quote
 from dtree.report.sheet import Cell, Figure, Sheet, text_of
 from dtree.teaching.working import is_rounded
 
+_FENCE = "\u200e"
+"""The left-to-right mark, which is invisible."""
+_LETTERS = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+"
+_LEFTWARDS = re.compile(f"{_FENCE}?({_LETTERS}(?:[ \u200c]{_LETTERS})*){_FENCE}?")
 _DESCENT = 0.26
 """From the last baseline to the foot of a block of text, in ems."""
 CELL_PADDING = 0.6, 0.3
@@ -56,6 +60,16 @@ class Paragraph(NamedTuple):
     bold: bool = False
 
 
+def in_order(text: str) -> str:
+    """On one line, with any Arabic or Hebrew fenced in. Otherwise a sum after it would run backwards."""
+    text = one_line(text)
+    return _LEFTWARDS.sub(f"{_FENCE}\\1{_FENCE}", text) if re.search("[a-z=≈]", text) else text
+
+
+def _tidied(paragraphs: Iterable[Paragraph]) -> list[Paragraph]:
+    return [paragraph._replace(text=in_order(paragraph.text)) for paragraph in paragraphs]
+
+
 def lines_of(text: str, width: float, size: float, bold: bool = False) -> tuple[str, ...]:
     """Each line is filled, as PowerPoint fills it. A label's even lines would look odd in running text."""
     text, lines = one_line(text), [""]
@@ -85,7 +99,7 @@ def abridged(text: str, width: float, size: float, bold: bool = False, lines: in
 class Passage:
     """Paragraphs, from the top of a box or around its middle."""
 
-    paragraphs: Sequence[Paragraph]
+    paragraphs: Sequence[Paragraph] = field(converter=_tidied)
     box: Box
     size: float
     gap: float = 0.0
@@ -117,10 +131,12 @@ class Passage:
     def items(self) -> Iterator[Item]:
         size, x = self.size, self.box.x + BULLET_INDENT * self.size * self.bullets
         y = self.box.y + self.centred * (self.box.height - self.height) / 2
-        for (_, colour, bold), lines in zip(self.paragraphs, self.lines):
+        for (text, colour, bold), lines in zip(self.paragraphs, self.lines):
             if self.bullets:
                 yield Text("•", self.box.x, y + (LEADING - _DESCENT) * size, size, colour)
             y += block_height(lines, size)
+            if _FENCE in text:
+                lines = tuple(_FENCE + line for line in lines)
             yield from stacked(lines, Text("", x, y - _DESCENT * size, size, colour, bold))
             y += self.gap * size
 
@@ -204,8 +220,10 @@ def highlight(theme: Theme) -> str:
     return theme.tint(theme.decision, 0.42)
 
 
-def grid_for(sheet: Sheet, room: Box, sizes: Sequence[float], theme: Theme, *, airy: bool = True) -> Grid:
-    """At the first size that fits, but smaller if that saves wrapping. At the last, it may need splitting."""
+def grids_for(
+    sheet: Sheet, room: Box, sizes: Sequence[float], theme: Theme, *, airy: bool = True
+) -> list[Grid]:
+    """At the first size that fits, or a smaller one that saves wrapping. At the last, in several pieces."""
     grid = None
     for size in sizes:
         grid = _grid(sheet, room.width, size, theme, airy, last=size == sizes[-1])
@@ -213,10 +231,21 @@ def grid_for(sheet: Sheet, room: Box, sizes: Sequence[float], theme: Theme, *, a
             wrapped = any(len(entry.lines) > 1 for row in grid.rows for entry in row)
             if not wrapped or size <= 1.45 * sizes[-1]:
                 break
-    if grid is None:
-        cause = f"the table {quote(sheet.title)} is too wide for the page"
-        raise LimitError(cause, "Merge some outcomes, or shorten their labels.")
-    return grid
+    if grid:
+        return grid.split(room.height)
+    return [grid for half in _halves(sheet) for grid in grids_for(half, room, sizes, theme, airy=airy)]
+
+
+def _halves(sheet: Sheet) -> Iterator[Sheet]:
+    """Each has the columns of words, and half of the columns of figures."""
+    figures = [n for n, cell in enumerate(sheet.rows[0]) if isinstance(cell, Figure)]
+    if len(figures) < 2:
+        raise LimitError(f"the table {quote(sheet.title)} is too wide for the page", "Shorten the labels.")
+    for others in figures[len(figures) // 2 :], figures[: len(figures) // 2]:
+        kept = [n for n in range(len(sheet.columns)) if n not in others]
+        yield Sheet(
+            sheet.title, [sheet.columns[n] for n in kept], [[row[n] for n in kept] for row in sheet.rows]
+        )
 
 
 def _aligned(column: Sequence[Cell]) -> list[Cell]:
@@ -255,7 +284,7 @@ def _grid(sheet: Sheet, width: float, size: float, theme: Theme, airy: bool, *, 
         colour, fill = (theme.ink, band) if number else (theme.background, theme.terminal)
         cells = []
         for cell, column, numeric in zip(row, widths, numbers):
-            best, text = isinstance(cell, Figure) and cell.best, one_line(text_of(cell))
+            best, text = isinstance(cell, Figure) and cell.best, in_order(text_of(cell))
             bold = best or not number
             text = abridged(text, column - padding + 1, size, bold, _MOST_LINES) if last else text
             lines = lines_of(text, column - padding + 1, size, bold)

@@ -6,7 +6,7 @@ from attrs import evolve, frozen
 
 from dtree.errors import LimitError
 from dtree.report.sheet import Figure, Sheet
-from dtree.teaching.blocks import Block, Box, Paragraph, Passage, abridged, grid_for
+from dtree.teaching.blocks import Block, Box, Paragraph, Passage, abridged, grids_for
 from dtree.teaching.slide import SMALLEST_TEXT, Stage, Step
 from dtree.teaching.working import is_rounded
 
@@ -79,10 +79,8 @@ def table(stage: Stage, step: Step, sheet: Sheet, remarks: Sequence[str]) -> Ite
     if any(isinstance(cell, Figure) and is_rounded(cell) for row in sheet.rows for cell in row):
         remarks = [f"{remarks[0]} Figures are rounded.", *remarks[1:]]
     strip = Strip.holding(stage, (), remarks)
-    grid = grid_for(sheet, strip.above, range(24, SMALLEST_TEXT - 1, -1), stage.theme)
-    pages = [
-        [part.centred_in(strip.above), *strip.blocks((), remarks)] for part in grid.split(strip.above.height)
-    ]
+    grids = grids_for(sheet, strip.above, range(24, SMALLEST_TEXT - 1, -1), stage.theme)
+    pages = [[grid.centred_in(strip.above), *strip.blocks((), remarks)] for grid in grids]
     return _continued(step, pages)
 
 

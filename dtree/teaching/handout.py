@@ -10,7 +10,7 @@ from dtree.drawing.sketch import Sketch
 from dtree.drawing.spots import Spot
 from dtree.drawing.theme import PRINT
 from dtree.report.sheet import Sheet
-from dtree.teaching.blocks import Box, Paragraph, Passage, abridged, grid_for
+from dtree.teaching.blocks import Box, Paragraph, Passage, abridged, grids_for
 from dtree.teaching.board import SOLVED, Part, cut, whole
 from dtree.teaching.questions import Exercise
 from dtree.teaching.words import route
@@ -91,7 +91,7 @@ def _add_tables(pages: _Pages, sheets: Sequence[Sheet]) -> None:
     row: list[Item] = []
     height = 0.0
     for sheet in sheets:
-        for grid in grid_for(sheet, room, (9.5, 8.0), PRINT, airy=False).split(room.height - 16):
+        for grid in grids_for(sheet, room.inset(top=16), (9.5, 8.0), PRINT, airy=False):
             title = abridged(sheet.title, room.width, 9.5, True)
             width = max(grid.box.width, text_width(title, 9.5, True))
             if row and x + width > room.width:

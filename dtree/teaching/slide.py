@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
-from dtree.drawing.measure import one_line
 from dtree.drawing.scene import Scene, Text
 from dtree.drawing.theme import Theme
 from dtree.drawing.writers.svg import to_svg
 from dtree.errors import located
 from dtree.output import FilePath, format_of, write_file
-from dtree.teaching.blocks import Block, Box, Paragraph, Passage, abridged, flattened
+from dtree.teaching.blocks import Block, Box, Paragraph, Passage, abridged, flattened, in_order
 
 SMALLEST_TEXT = 14
 HEADLINE_SIZE, COVER_SIZE = 26, 44
@@ -59,12 +58,12 @@ class Slide:
 
     @property
     def notes(self) -> str:
-        return "\n".join(filter(None, map(one_line, self.step.notes.split("\n"))))
+        return "\n".join(filter(None, map(in_order, self.step.notes.split("\n"))))
 
     @property
     def caption(self) -> str:
         """As much of the footer as fits."""
-        return abridged(self.footer, self.stage.footer.width - 80, SMALLEST_TEXT)
+        return abridged(in_order(self.footer), self.stage.footer.width - 80, SMALLEST_TEXT)
 
     @cached_property
     def heading(self) -> Passage:

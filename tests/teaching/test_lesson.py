@@ -222,11 +222,27 @@ def test_any_label_fits(label):
     assert_presentable(slides(Model(table, variables={"x": {"value": 20, "low": 0, "high": 40}}, **words)))
 
 
+def test_a_sum_after_a_right_to_left_label_still_runs_from_the_left():
+    state = Uncertainty("State", {"a": 0.5, "b": 0.5})
+    test = Uncertainty("Test", {"a": {"جيد": 0.8, "x": 0.2}, "b": {"جيد": 0.4, "x": 0.6}}, given=state)
+    assert "جيد\u200e) = 0.4 + 0.2 = 0.6" in said(slides(Chance(state, Chance(test, 0))))
+
+
 def test_wide_and_deep_trees_are_still_taught():
     pick = Decision("Pick", {"a": 1, "b": 2})
     wide = Chance("Draw", {f"Ball {n}": ("1/11", payoff(n, then=pick)) for n in range(11)})
     for tree in wide, chain(12), lattice(5):
         assert_presentable(slides(tree))
+
+
+def test_a_table_too_wide_for_a_slide_goes_on_over_the_next():
+    state = Uncertainty("State", {f"s{n}": "1/9" for n in range(9)})
+    row = {label: 10**12 + n for n, label in enumerate(state.outcomes)}
+    lesson = slides(Table(state, {"Act": row}), sections="problem")
+    assert_presentable(lesson)
+    halves = [found[1:] for slide in lesson for found in cells(slide) if found[0] == "Act"]
+    assert len(halves) > 1
+    assert [number(cell) for half in halves for cell in half] == [*row.values()]
 
 
 def test_the_models_own_diagram_options_hide_nothing():

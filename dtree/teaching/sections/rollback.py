@@ -188,8 +188,9 @@ def _policy(case: Case) -> Iterator[Step]:
     takeaway = f"{headline}, with {value}." if root.best else f"The best policy has {value}."
     yield Step(f"{headline}: {value}", "\n".join([notes, *rules]), blocks, takeaway)
     for part in [part for part in later if any(map(_is_a_choice, part.spots))][:_MOST_PARTS_RETRACED]:
-        choices = series(dict.fromkeys(choice(s.position) for s in part.spots if _is_a_choice(s)), "or")
-        headline = f"After {quoted_route(part.spots[0].position, 2)}, the policy takes {choices}"
+        first, *others = dict.fromkeys(choice(s.position) for s in part.spots if _is_a_choice(s))
+        verdict = "the choice depends on what we see" if others else f"the policy takes {first}"
+        headline = f"After {quoted_route(part.spots[0].position, 2)}, {verdict}"
         remarks = ["The bold branches are those that the policy can reach."]
         blocks = [*part.items(SOLVED, emphasis=None), *strip.blocks((), remarks)]
         yield Step(headline, "Follow each outcome to the choice that it calls for.", blocks, part=part.name)

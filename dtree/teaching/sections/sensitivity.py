@@ -88,18 +88,18 @@ def _sweep(case: Case, bar: Bar, *, leading: bool) -> Step:
         remarks[0] += f" The {'highest' if model.sign > 0 else 'lowest'} line is the best first choice."
     if 1 < len(switches) < 4:
         stretches = ", ".join(f"{_either(s.before)} up to {_plain(s.at)}" for s in switches)
-        remarks.append(f"{stretches}, and then {_either(switches[-1].after)}.")
+        remarks.append(f"Take {stretches}, and then {_either(switches[-1].after)}.")
     pins = [*((s.at, _plain(s.at)) for s in switches), (bar.base, "Base")]
     dots = [(s.at, s.value - float(np.interp(s.at, x, reference))) for s in switches]
     axes, theme = (Axis(bar.variable), Axis(measure, model.unit)), case.stage.theme
     blocks = picture(case.stage, lambda room: line_chart(room, theme, curves, axes, pins, dots), (), remarks)
     changes = (f"At {_plain(switch.at)}{switch.change}." for switch in found.switches[:12])
-    headline = _finding(found, bar, switches)
+    headline = capital(_finding(found, bar, switches))
     return Step(headline, "\n".join([remarks[0], *changes]), blocks, f"{headline}." * leading)
 
 
 def _either(labels: Sequence[str]) -> str:
-    return series(map(named, labels), "or")
+    return series(map(named, labels), "or") if len(labels) < 3 else f"any of {len(labels)} tied choices"
 
 
 def _finding(found: Sweep, bar: Bar, switches: Sequence[Switch]) -> str:

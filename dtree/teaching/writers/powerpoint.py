@@ -17,7 +17,6 @@ from pptx.oxml.ns import nsdecls
 from pptx.util import Pt
 
 from dtree.drawing.layout import LEADING
-from dtree.drawing.measure import one_line
 from dtree.drawing.scene import Scene
 from dtree.drawing.writers.powerpoint import FONT, add_scene
 from dtree.errors import FileError
@@ -53,7 +52,10 @@ def _add_slide(page: Any, slide: Slide, templated: bool) -> None:
         blocks = []
     elif templated:
         # The template's own background may be dark or a picture, and the lesson's colours must still read.
-        blocks = [stage.body.filled(stage.theme.background), *blocks[: 1 if slide.step.cover else None]]
+        blocks = [
+            stage.body.inset(-8, -2, -8).filled(stage.theme.background),
+            *blocks[: 1 if slide.step.cover else None],
+        ]
     for unused in [found for found in page.placeholders if not (found.has_text_frame and found.text)]:
         unused.element.getparent().remove(unused.element)
     if not slide.step.cover:
@@ -105,7 +107,7 @@ def _write(frame: Any, passage: Passage, *, styled: bool) -> None:
     for number, (text, colour, bold) in enumerate(passage.paragraphs):
         paragraph = frame.add_paragraph() if number else frame.paragraphs[0]
         run = paragraph.add_run()
-        run.text, run.font.size = one_line(text), Pt(passage.size)
+        run.text, run.font.size = text, Pt(passage.size)
         if styled:
             paragraph.line_spacing = Pt(LEADING * passage.size)
             paragraph.space_before = Pt(passage.gap * passage.size * bool(number))

@@ -9,7 +9,8 @@ from typing import Any, Self
 from attrs import frozen
 from pptx import Presentation
 from pptx.enum.shapes import PP_PLACEHOLDER
-from pptx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from pptx.opc.constants import CONTENT_TYPE
+from pptx.opc.constants import RELATIONSHIP_TYPE as RELATION
 from pptx.util import Pt
 
 from dtree.drawing.theme import Theme
@@ -152,7 +153,7 @@ def empty(deck: Any) -> None:
         "p:sldIdLst/* | p:custShowLst | p:extLst/p:ext[*[local-name()='sectionLst']]"
     ):
         element.getparent().remove(element)
-    stale = RELATIONSHIP_TYPE.SLIDE, RELATIONSHIP_TYPE.THUMBNAIL, RELATIONSHIP_TYPE.VIEW_PROPS
+    stale = RELATION.SLIDE, RELATION.THUMBNAIL, RELATION.VIEW_PROPS, RELATION.EXTENDED_PROPERTIES
     for owner in deck.part, deck.part.package:
         for key in [key for key, relation in owner._rels.items() if relation.reltype in stale]:
             owner.drop_rel(key)
