@@ -64,13 +64,19 @@ class InformationValue(Result):
             else:
                 yield position
 
+    @cached_property
+    def money(self) -> Money:
+        values = (outcome.value for outcome in islice(self.outcomes(), MAX_LISTED_OUTCOMES))
+        return money_for([self.value, self.baseline, self.informed, *values], self.solution.model.unit)
+
+    def answer(self) -> str:
+        return f"Learning {listed(self.about)} before the first decision is worth {self.money(self.value)}."
+
     def report(self) -> list[str | Sheet]:
-        outcomes = list(islice(self.outcomes(), MAX_LISTED_OUTCOMES + 1))
-        amounts = [self.value, self.baseline, self.informed, *(outcome.value for outcome in outcomes)]
-        money = money_for(amounts, self.solution.model.unit)
+        money, outcomes = self.money, list(islice(self.outcomes(), MAX_LISTED_OUTCOMES + 1))
         measure, names = self.uninformed.measure, listed(self.about)
         parts: list[str | Sheet] = [
-            f"Learning {names} before the first decision is worth {money(self.value)}.",
+            self.answer(),
             baseline_in_words(self.uninformed, money),
             f"Informed: {money(self.informed)}." + ("" if self.value else " It would change no decision."),
         ]

@@ -14,7 +14,7 @@ from typing import Any
 from attrs import asdict, evolve, frozen
 
 from dtree.analysis.appraisal import listed
-from dtree.analysis.payoffs import Payoffs, evaluate_table
+from dtree.analysis.payoffs import Payoffs, evaluate_table, largest_payoff
 from dtree.analysis.policy import TIE
 from dtree.analysis.rollback import Rollback, Rule, roll_back
 from dtree.analysis.situations import Situation, node_of, probabilities_of, unfold
@@ -147,4 +147,7 @@ def _at_root(rollback: Rollback) -> Verdict:
         return Verdict((), tidy(rollback.value), {})
     unique = len(set(root.labels)) == len(root.labels) and all(root.labels)
     labels = [label if unique else f"{label} (branch {n})".strip() for n, label in enumerate(root.labels, 1)]
-    return _judge(dict(zip(labels, rollback.worths(root))), rollback.inputs.model.sign)
+    inputs, scores = rollback.inputs, dict(zip(labels, rollback.worths(root)))
+    # A score near 0 can be what is left of large cash flows, and has their rounding error.
+    floor = 1e-3 * largest_payoff(inputs)
+    return _judge(scores, inputs.model.sign, {label: abs(score) + floor for label, score in scores.items()})

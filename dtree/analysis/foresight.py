@@ -77,13 +77,17 @@ class Foresight:
         return made[self._places[0]]
 
     @cached_property
+    def coarseness(self) -> float:
+        """How far rounding may have moved a probability of X, or of a name linked with it."""
+        beliefs = self.beliefs
+        nodes = [node for node in beliefs.forks if node in beliefs.sources or beliefs.is_linked(node)]
+        return max(rounding_of(*chances_of(node)) for node in nodes) if beliefs.linked else 0.0
+
+    @cached_property
     def _joint(self) -> "Joint":
         from dtree.analysis.joint import Joint
 
-        beliefs = self.beliefs
-        nodes = [node for node in beliefs.forks if node in beliefs.sources or beliefs.is_linked(node)]
-        rounding = max(rounding_of(*chances_of(node)) for node in nodes) + beliefs.leeway
-        return Joint(beliefs.forks, beliefs.name, beliefs.linked, rounding)
+        return Joint(self.beliefs, self.coarseness)
 
     def _from_elsewhere(self, evidence: Evidence) -> list[float] | None:
         masses = self._joint.masses(evidence, self.beliefs.outcomes)

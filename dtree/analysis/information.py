@@ -21,7 +21,7 @@ from dtree.analysis.appraisal import (
     reason_for,
     terms,
 )
-from dtree.analysis.informed import About, everything_learnable, resolve, starting_after
+from dtree.analysis.learnable import About, everything_learnable, resolve, starting_after, with_names
 from dtree.analysis.preposterior import Preposterior, preposterior
 from dtree.analysis.solution import Solution, solve
 from dtree.errors import AnalysisError, LimitError, located
@@ -109,7 +109,7 @@ def value_of_information(
     """
     model = as_model(problem)
     with located(file=model.file), bulk_allocation():
-        model = starting_after(model, after)
+        model = with_names(starting_after(model, after))
         if about is None:
             return preposterior(model) if model.table else _rank(model, independent)
         model, names = resolve(model, about)

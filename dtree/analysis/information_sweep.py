@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from dtree.analysis.appraisal import appraise, caveats, listed, reason_for
+from dtree.analysis.appraisal import appraise, assumptions, caveats, listed, reason_for
 from dtree.analysis.grid import Floats, evenly_spaced, grid
-from dtree.analysis.informed import About, everything_learnable, inform, pasted_names, resolve, starting_after
+from dtree.analysis.informed import inform, pasted_names
+from dtree.analysis.learnable import About, everything_learnable, resolve, starting_after, with_names
+from dtree.analysis.payoffs import largest_payoff
 from dtree.analysis.policy import TIE
 from dtree.analysis.preposterior import without_experiments
 from dtree.analysis.scenarios import Scenarios
@@ -55,19 +57,27 @@ class InformationSweep(Result):
         """A curve's highest point on the grid, in words."""
         curve, about = self.values[name], self._questions.about[name]
         subject = f"The value of learning {listed(about)}" if name == " and ".join(about) else f"The {name}"
-        top = int(curve.argmax())
+        top = int((curve >= curve.max() * (1 - 1e-9)).argmax())
         if not curve[top]:
             return f"{subject} is 0 at every point"
-        if curve.min() >= curve[top] * (1 - 1e-9):
+        if curve.min() >= curve.max() * (1 - 1e-9):
             return f"{subject} is {self.money(curve[top])} at every point"
-        return f"{subject} is highest at {self.variable} = {self.x[top]:.4g}: {self.money(curve[top])}"
+        return f"{subject} reaches {self.money(curve[top])} at {self.variable} = {self.x[top]:.4g}"
 
     def notes(self) -> list[str]:
-        return caveats(self._first)
+        """What the figures mean, and what was assumed of pasted probabilities at the middle point."""
+        model, questions = self._middle.model, self._questions
+        pasted = (
+            names
+            for key, names in questions.about.items()
+            if key in self.values and pasted_names(model, names)
+        )
+        priced = [appraise(self._middle, names, independent=questions.independent) for names in pasted]
+        return [*caveats(self._middle), *assumptions(priced)]
 
     @cached_property
-    def _first(self) -> Solution:
-        return solve(with_values(self.model, {self.variable: float(self.x[0])}))
+    def _middle(self) -> Solution:
+        return solve(with_values(self.model, {self.variable: float(self.x[len(self.x) // 2])}))
 
     def report(self) -> list[str | Sheet]:
         money = self.money
@@ -76,7 +86,7 @@ class InformationSweep(Result):
             [figure(x, "{:.6g}".format), figure(baseline, whole), *(figure(v, money.bare) for v in values)]
             for x, baseline, *values in zip(self.x, self.baseline, *self.values.values())
         ]
-        note = f"The baseline is the {self._first.measure} without the information."
+        note = f"The baseline is the {self._middle.measure} without the information."
         sheet = Sheet("Value of information", [self.variable, "Baseline", *self.values], rows, note)
         refusals = (f"{name} is not priced: {reason}" for name, reason in self.refused.items())
         return [*(f"{self.peak(name)}." for name in self.values), *self.notes(), sheet, *refusals]
@@ -113,7 +123,7 @@ def sweep_information(
     """`value_of_information` at evenly spaced values of a variable. An end left out is the variable's own."""
     model = as_model(problem)
     with located(file=model.file):
-        model = starting_after(model, after)
+        model = with_names(starting_after(model, after))
         x = grid(model, variable, low, high, points)
         if about is not None:
             model, names = resolve(model, about)
@@ -136,10 +146,8 @@ def sweep_information(
 
 def _sweep(model: Model, variable: str, x: Floats, questions: _Questions) -> InformationSweep:
     baseline = _values(model, variable, x)
-    inputs = Inputs(model)
-    largest = max((abs(amount) for node in model.forks for amount in inputs.payoffs(node)), default=0)
     # A baseline of 0 can be what is left of large payoffs, and has their rounding error.
-    noise = TIE * abs(baseline) + 1e-15 * largest
+    noise = TIE * abs(baseline) + 1e-15 * largest_payoff(Inputs(model))
     values, refused = {}, {}
     for key, names in questions.about.items():
         try:

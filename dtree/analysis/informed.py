@@ -6,23 +6,20 @@ from math import prod
 from attrs import define, evolve, field, frozen
 
 from dtree.analysis.foresight import Foresight, with_odds
+from dtree.analysis.learnable import learnable
 from dtree.analysis.links import linked_names, live_forks
 from dtree.analysis.pasted import Beliefs, chances_of
 from dtree.analysis.rollback import roll_model
 from dtree.analysis.situations import Situation, node_of, probabilities_of, unfold
-from dtree.errors import AnalysisError, LimitError, located, quote, suggest
+from dtree.errors import AnalysisError, LimitError, quote
 from dtree.model.formula import Amount, add_amounts
 from dtree.model.inputs import Inputs
-from dtree.model.keys import look_up
 from dtree.model.model import Model, with_tree
-from dtree.model.nodes import Branch, Chance, Decision, Fork, Node, payoff, rebuild
+from dtree.model.nodes import Branch, Chance, Fork, Node, rebuild
 from dtree.model.traversal import children_first
-from dtree.model.uncertainty import Uncertainty, with_ancestors
+from dtree.model.uncertainty import with_ancestors
 
 MAX_COPIED_NODES = 500_000
-MAX_LEARNED_TOGETHER = 100
-
-About = str | Uncertainty | Sequence[str | Uncertainty]
 
 
 @frozen(eq=False)
@@ -36,60 +33,6 @@ class Informed:
     """Whether probabilities that the tree leaves open were filled in, where they cannot change the value."""
 
 
-def learnable(model: Model) -> list[str]:
-    """Every name that can be asked about: the declared uncertainties, then the other chance nodes."""
-    own = (node.name for node in reversed(model.forks) if node.probabilities and node.name)
-    return list(dict.fromkeys([*model.uncertainties, *own]))
-
-
-def everything_learnable(model: Model) -> list[str]:
-    if not (names := learnable(model)):
-        raise AnalysisError("this model has nothing to learn", "Give it a chance node with a name.")
-    return names
-
-
-def resolve(model: Model, about: About) -> tuple[Model, tuple[str, ...]]:
-    """The names asked about, and the model with any uncertainty that it does not have yet."""
-    listed = list(about) if isinstance(about, list | tuple | set | frozenset) else [about]
-    if not listed or not all(isinstance(item, str | Uncertainty) for item in listed):
-        raise AnalysisError("about must name one or more uncertainties", "Leave it out to rank them all.")
-    if len(listed) > MAX_LEARNED_TOGETHER:
-        raise LimitError(f"at most {MAX_LEARNED_TOGETHER} uncertainties can be learned together")
-    objects = [item for item in listed if isinstance(item, Uncertainty)]
-    if new := [item for item in objects if model.uncertainties.get(item.name) is not item]:
-        model = evolve(model, uncertainties=[*model.uncertainties.values(), *new])
-    names = [item.name if isinstance(item, Uncertainty) else str(item) for item in listed]
-    known = learnable(model)
-    for name in names:
-        if name not in known:
-            hint = suggest(name, known) or "This model has no named chance node."
-            if name in model.variables:
-                hint = 'That is a variable. If it has a distribution, "dtree simulate" prices it.'
-            raise AnalysisError(f"there is no uncertainty {quote(name)}", hint)
-    return model, tuple(dict.fromkeys(names))
-
-
-def starting_after(model: Model, choices: str | Sequence[str]) -> Model:
-    """The model once these first choices are made. Their cash flows still count."""
-    labels = choices if isinstance(choices, list | tuple) else [choices]
-    if not labels:
-        return model
-    node: Node | None = model.tree
-    amounts = []
-    for label in labels:
-        if not isinstance(node, Decision):
-            cause = f"there is no decision at which to choose {quote(label)}"
-            raise AnalysisError(cause, "Only the decisions at the start of the tree can be fixed.")
-        with located(node.name):
-            index = look_up(label, {found: n for n, found in enumerate(node.labels)}, "alternative")
-        if node.labels.count(node.labels[index]) > 1:
-            raise AnalysisError(f"several branches are labelled {quote(label)}", "Rename one.", [node.name])
-        amounts.append(node.payoffs[index])
-        node = node.children[index]
-    rest = with_tree(model, payoff(add_amounts(amounts), then=node))
-    return evolve(rest, uncertainties=model.uncertainties.values())
-
-
 def pasted_names(model: Model, names: Sequence[str]) -> list[str]:
     """Those of the names that chance nodes with their own probabilities say something about."""
     own = {node.name for node in model.forks if node.probabilities}
@@ -97,12 +40,21 @@ def pasted_names(model: Model, names: Sequence[str]) -> list[str]:
         return []
     forks, pasted = live_forks(model.forks[-1]), []
     for name in names:
-        if name in own or linked_names(forks, name) & own:
+        if name in own or any(_pasted_after(model, name, other) for other in linked_names(forks, name) & own):
             pasted.append(name)
         elif clash := [u.name for u in with_ancestors([model.uncertainties[name]]) if u.name in own]:
             cause = f"{quote(name)} depends on {quote(clash[0])}, whose nodes have their own probabilities"
             raise AnalysisError(cause, "Let those nodes name the declared uncertainty.")
     return pasted
+
+
+def _pasted_after(model: Model, test: str, state: str) -> bool:
+    """Whether a state's own probabilities are posteriors after a declared test, and agree with its prior."""
+    try:
+        beliefs = Beliefs(_with_own_probabilities(model), state, independent=False, leeway=0)
+    except AnalysisError:
+        return False
+    return any(node and node.name == test and belief.slack for node, belief in beliefs.stated.items())
 
 
 def inform(model: Model, names: Sequence[str], *, independent: bool = False) -> Informed:
@@ -116,9 +68,15 @@ def inform(model: Model, names: Sequence[str], *, independent: bool = False) -> 
     if not pasted:
         return Informed(informed, frozenset(front))
     root = _with_own_probabilities(informed)
+    for name in pasted if len(pasted) > 1 else ():
+        # A decision's influence is looked for here, while the figures are still as they were typed.
+        Beliefs(root, name, independent=independent, leeway=0)
     learner = _Learner(independent)
     bare = evolve(model, tree=0, uncertainties=(), subtrees={})
-    informed = with_tree(bare, learner.learn(root, len(front), pasted))
+    try:
+        informed = with_tree(bare, learner.learn(root, len(front), pasted))
+    except AnalysisError as refusal:
+        raise learner.doubt or refusal from None
     if learner.doubt:
         # If the decider could gain nothing even by choosing how the doubts fall, they do not matter.
         try:
@@ -154,6 +112,7 @@ class _Learner:
     assumed: set[str] = field(factory=set)
     doubt: AnalysisError | None = None
     rounding: float = 0.0
+    leeway: float = 0.0
 
     def learn(self, root: Fork, levels: int, names: Sequence[str], copies: int = 1) -> Fork:
         """`levels` chance levels are in front already."""
@@ -174,6 +133,8 @@ class _Learner:
         name, outcomes = foresight.beliefs.name, foresight.beliefs.outcomes
         self.assumed |= foresight.assumed
         self.doubt, self.rounding = self.doubt or foresight.doubt, max(self.rounding, foresight.rounding)
+        # Revised figures no longer show how they were rounded, and a small prior has enlarged the error.
+        self.leeway = max(self.leeway, 10 * foresight.coarseness)
         others = [other for other in met if other != name]
         branches = []
         for number, (outcome, p) in enumerate(zip(outcomes, foresight.prior.p)):
@@ -188,10 +149,7 @@ class _Learner:
         refusals, doubtful = [], []
         for name in names:
             try:
-                # Dividing by a small prior enlarges whatever rounding has been met so far.
-                found = Foresight(
-                    Beliefs(root, name, independent=self.independent, leeway=20 * self.rounding)
-                )
+                found = Foresight(Beliefs(root, name, independent=self.independent, leeway=self.leeway))
             except AnalysisError as refusal:
                 refusals.append(refusal)
                 continue

@@ -5,19 +5,19 @@ the joint distribution q. The tree settles the probability of another event exac
 combination of the rows of A. Least squares absorbs the rounding in pasted figures.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from math import prod
 
 import numpy
 from numpy.typing import NDArray
 
 from dtree.analysis.links import live_branches
+from dtree.analysis.pasted import NOISE, Beliefs, chances_of
 from dtree.errors import LimitError
 from dtree.model.nodes import Chance, Fork
 
 MAX_WORLDS = 1024
 MAX_EVENTS = 8192
-_NOISE = 1e-9
 _TRUST = 1e4
 """The weight of the events that mention the learned name, so that pasted posteriors hold as written."""
 
@@ -25,12 +25,12 @@ Event = frozenset[tuple[str, str]]
 
 
 class Joint:
-    """The joint distribution of `name` and the names linked to it, as far as the tree settles it."""
+    """The joint distribution of the learned name and those linked to it, as far as the tree settles it."""
 
-    def __init__(self, forks: Sequence[Fork], name: str, linked: Collection[str], rounding: float) -> None:
-        self._name = name
-        self._names = {name, *linked}
-        stated = self._stated(forks)
+    def __init__(self, beliefs: Beliefs, coarseness: float) -> None:
+        name = self._name = beliefs.name
+        self._names, self._leeway = {name, *beliefs.linked}, beliefs.leeway
+        stated = self._stated(beliefs.forks)
         pairs = sorted({pair for event, _ in stated for pair in event})
         self._outcomes = {n: [label for owner, label in pairs if owner == n] for n in dict(pairs)}
         shape = [*map(len, self._outcomes.values())]
@@ -43,11 +43,11 @@ class Joint:
         masses = numpy.array([mass for _, mass in stated])
         weights = numpy.array([_TRUST if name in dict(event) else 1 for event, _ in stated])
         _, sizes, directions = numpy.linalg.svd(rows, full_matrices=False)
-        self._span = directions[sizes > _NOISE]
+        self._span = directions[sizes > NOISE]
         fit = numpy.linalg.lstsq(rows @ self._span.T * weights[:, None], masses * weights)[0]
         self._joint = fit @ self._span
         self.misfit = float(abs(rows @ self._joint - masses).max())
-        self._rounding = rounding * len(shape)
+        self._rounding = (coarseness + self._leeway) * len(shape)
 
     def masses(self, event: Event, outcomes: Sequence[str]) -> list[float] | None:
         """P(event, outcome) for each outcome of the name, or None if the tree leaves any of them open."""
@@ -57,9 +57,9 @@ class Joint:
             return None
         rows = numpy.array([self._holds(wanted) for wanted in events], float)
         masses = rows @ self._joint
-        if abs(rows - rows @ self._span.T @ self._span).max() > _NOISE or masses.min() < -self._rounding:
+        if abs(rows - rows @ self._span.T @ self._span).max() > NOISE or masses.min() < -self._rounding:
             return None
-        return [round(mass, 11) if mass > _NOISE else 0.0 for mass in masses.tolist()]
+        return [round(mass, 11) if mass > NOISE else 0.0 for mass in masses.tolist()]
 
     def _holds(self, event: Event) -> NDArray[numpy.bool_]:
         holds = self._possible.copy()
@@ -92,9 +92,9 @@ class Joint:
             for event, mass in reached.pop(node, {}).items():
                 after = [(event, mass)] * len(node.labels)
                 if counts:
-                    own = dict(zip(node.labels, map(float, node.probabilities or ())))  # type: ignore[arg-type]
+                    own = dict(zip(node.labels, chances_of(node)))
                     first = odds.setdefault((event, node.name), own)
-                    moved = any(abs(first.get(o, 0) - own.get(o, 0)) > _NOISE for o in first | own)
+                    moved = any(abs(first.get(o, 0) - own.get(o, 0)) > self._leeway for o in first | own)
                     if moved or node.name in dict(event) or len(own) < len(node.labels):
                         faulty.add(node.name)
                         continue

@@ -30,9 +30,12 @@ def chances_of(node: Fork) -> Sequence[float]:
 
 
 def rounding_of(*figures: float) -> float:
-    """Half a unit in the last place shown. A figure of many digits, such as 2/3, was not rounded by hand."""
+    """Half a unit in the last place shown, or a whole one where a figure may have been nudged to make 1.
+
+    A figure of many digits, such as 2/3, was not rounded by hand.
+    """
     shown = (n for n in range(FEWEST_DECIMALS, 7) if all(abs(round(p, n) - p) < 1e-12 for p in figures))
-    return 0.5 * 10.0 ** -next(shown, 7)
+    return (1.0 if len(figures) > 2 else 0.5) * 10.0 ** -next(shown, 7)
 
 
 def mix(parts: Sequence[tuple[float, Belief]]) -> Belief:
@@ -139,7 +142,8 @@ class Beliefs:
         first, surest = min(known, key=lambda pair: pair[1].slack)
         for index, belief in known:
             gap, slack = distance(surest.p, belief.p), surest.slack + belief.slack
-            if gap > self.leeway + slack + (slack and rounding_of(*surest.p)):
+            # The prior may be rounded too, but no more coarsely than the posteriors.
+            if gap > self.leeway + slack + min(slack, rounding_of(*surest.p)):
                 n = max(range(len(self.outcomes)), key=lambda n: round(abs(surest.p[n] - belief.p[n]), 12))
                 here, there = (
                     f"{format_probability(found.p[n], 6)} after {quote(node.labels[at])}"

@@ -53,3 +53,8 @@ def evaluate_table(table: Table, inputs: Inputs) -> Payoffs:
             with located("table", action, state):
                 rows[action][state] = inputs.amount(row[state])
     return Payoffs(states, rows, inputs.model.sign, inputs.model.unit)
+
+
+def largest_payoff(inputs: Inputs) -> float:
+    """The size of the largest cash flow anywhere in the model."""
+    return float(max((abs(x) for node in inputs.model.forks for x in inputs.payoffs(node)), default=0))

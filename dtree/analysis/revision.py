@@ -141,7 +141,7 @@ def revise(
     """
     model = as_model(Chance(problem, 0) if isinstance(problem, Uncertainty) else problem)
     with located(file=model.file):
-        known = _candidates(model)
+        known = model.uncertainties if isinstance(problem, Uncertainty) else _candidates(model)
         seen = _choose_test(known, problem if isinstance(problem, Uncertainty) and test is None else test)
         hidden = _choose_state(known, seen, state)
         assessed, flipped = (

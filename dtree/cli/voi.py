@@ -14,7 +14,7 @@ from functools import partial
 
 from dtree.analysis.appraisal import InformationValue
 from dtree.analysis.information import value_of_information
-from dtree.analysis.informed import learnable
+from dtree.analysis.learnable import learnable, with_names
 from dtree.cli.loading import add_model_arguments, load_model, split_names
 from dtree.cli.reporting import add_report_arguments, deliver
 from dtree.report.result import Result
@@ -39,7 +39,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     model = load_model(arguments)
-    about = [name for text in arguments.about for name in split_names(text, learnable(model))] or None
+    about = [
+        name for text in arguments.about for name in split_names(text, learnable(with_names(model)))
+    ] or None
     options = {"after": arguments.after, "independent": arguments.independent}
     result: Result
     if arguments.vary is not None:
@@ -56,7 +58,7 @@ def _save_picture(result: Result, path: str) -> None:
     if isinstance(result, InformationValue):
         from dtree.drawing.diagram import draw
 
-        draw(result.tree).save(path)
+        draw(result.tree, subtitle=result.answer()).save(path)
     else:
         from dtree.drawing.charts.canvas import save_chart
 

@@ -8,6 +8,7 @@ from dtree.analysis.comparison import Comparison
 from dtree.drawing.charts.canvas import INK, SERIES, label, money_axis
 from dtree.drawing.charts.captions import headline, side_legend
 from dtree.errors import LimitError, shorten
+from dtree.report.numbers import Money
 
 MOST_CASES = 12
 _MOST_LABELLED_BARS = 9
@@ -19,14 +20,15 @@ def chart(result: Comparison, ax: Axes) -> None:
     if len(cases) > MOST_CASES or len(names) > len(SERIES):
         cause = f"a chart has room for {MOST_CASES} cases and {len(SERIES)} different experiments"
         raise LimitError(cause, "Compare fewer at a time.")
+    number = Money(decimals=0, digits=2)
     most = max(len(case.experiments) for case in cases)
     width = 0.72 / max(most, 1)
     for place, case in enumerate(cases):
         for n, found in enumerate(case.experiments.values()):
             x = place + (n - (len(case.experiments) - 1) / 2) * width
             bar = ax.bar(x, found.evsi, 0.92 * width, color=SERIES[names.index(found.name)])
-            if most * len(cases) <= _MOST_LABELLED_BARS:
-                ax.bar_label(bar, [money.bare(found.evsi)], padding=3, size=9)
+            if most * len(cases) <= _MOST_LABELLED_BARS and len(number(found.evsi)) * most * len(cases) < 66:
+                ax.bar_label(bar, [number(found.evsi) if found.evsi else "0"], padding=3, size=8.5)
     places = range(len(cases))
     ceilings = [case.evpi for case in cases]
     marks = ax.hlines(

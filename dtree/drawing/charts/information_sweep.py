@@ -1,5 +1,7 @@
 """The value of information against a variable, with each experiment's cost."""
 
+from typing import Any
+
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
@@ -32,7 +34,7 @@ def chart(result: InformationSweep, ax: Axes) -> None:
     if len(costs) == 1:
         ((name, cost),) = costs.items()
         if (worthwhile := fine.values[name] > cost).any():
-            shade = {"color": BEST, "alpha": 0.14, "linewidth": 0}
+            shade: dict[str, Any] = {"color": BEST, "alpha": 0.14, "linewidth": 0}
             ax.fill_between(fine.x, cost, fine.values[name], where=worthwhile, interpolate=True, **shade)
             entries.append((Patch(**shade), "Net gain"))
 
@@ -42,7 +44,7 @@ def chart(result: InformationSweep, ax: Axes) -> None:
     ax.set_axisbelow(True)
     ax.set_xlabel(label(result.variable, 70))
     money_axis(ax.yaxis, "Value of information", result.model.unit)
-    headline(ax, fine.peak(highest[0]))
+    headline(ax, fine.peak(highest[0]).replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"))
     side_legend(ax, entries, width=16)
     notes = result.notes()
     if len(highest) > MOST_CURVES:

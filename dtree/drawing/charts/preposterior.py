@@ -37,5 +37,6 @@ def chart(result: Preposterior, ax: Axes) -> None:
     ax.set_xlim(0, 1.22 * max([result.evpi, *costs]) or 1)
     money_axis(ax.xaxis, "Value of information" + ", and its cost" * any(costs), money.unit)
     headline(ax, result.answer().removesuffix("."), width=46)
-    side_legend(ax, entries)
+    if experiments:
+        side_legend(ax, entries)
     footnotes(ax, notes, width=80)

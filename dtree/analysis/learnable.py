@@ -1,0 +1,90 @@
+"""What can be learned in a model, and where in it the question is asked."""
+
+from collections.abc import Sequence
+from itertools import repeat
+
+from attrs import evolve
+
+from dtree.errors import AnalysisError, LimitError, located, quote, suggest
+from dtree.model.formula import add_amounts
+from dtree.model.keys import look_up
+from dtree.model.model import Model, with_tree
+from dtree.model.nodes import Decision, Fork, Listing, Node, payoff, shorthand
+from dtree.model.uncertainty import Uncertainty
+
+MAX_LEARNED_TOGETHER = 100
+
+About = str | Uncertainty | Sequence[str | Uncertainty]
+
+
+def with_names(model: Model) -> Model:
+    """Name each unnamed chance node after its outcomes, as in "Rain / Sun". Imported trees have many."""
+    names: dict[frozenset[str], str] = {}
+    renamed = {
+        node: names.setdefault(frozenset(node.labels), " / ".join(node.labels))
+        for node in reversed(model.forks)
+        if not node.name and node.probabilities and all(node.labels)
+    }
+    if not renamed:
+        return model
+    made: dict[Fork | None, Fork | None] = {None: None}
+    for node in model.forks:
+        children = map(made.__getitem__, node.children)
+        followers = map(shorthand, node.probabilities or repeat(None), node.payoffs, children)
+        source = node.uncertainty or renamed.get(node, node.name)
+        made[node] = root = type(node)(source, Listing(node.labels, [*followers]))
+    return with_tree(model, root)
+
+
+def learnable(model: Model) -> list[str]:
+    """Every name that can be asked about: the declared uncertainties, then the other chance nodes."""
+    own = (node.name for node in reversed(model.forks) if node.probabilities and node.name)
+    return list(dict.fromkeys([*model.uncertainties, *own]))
+
+
+def everything_learnable(model: Model) -> list[str]:
+    if not (names := learnable(model)):
+        raise AnalysisError("this model has nothing to learn", "Give it a chance node with a name.")
+    return names
+
+
+def resolve(model: Model, about: About) -> tuple[Model, tuple[str, ...]]:
+    """The names asked about, and the model with any uncertainty that it does not have yet."""
+    listed = list(about) if isinstance(about, list | tuple | set | frozenset) else [about]
+    if not listed or not all(isinstance(item, str | Uncertainty) for item in listed):
+        raise AnalysisError("about must name one or more uncertainties", "Leave it out to rank them all.")
+    if len(listed) > MAX_LEARNED_TOGETHER:
+        raise LimitError(f"at most {MAX_LEARNED_TOGETHER} uncertainties can be learned together")
+    objects = [item for item in listed if isinstance(item, Uncertainty)]
+    if new := [item for item in objects if model.uncertainties.get(item.name) is not item]:
+        model = evolve(model, uncertainties=[*model.uncertainties.values(), *new])
+    names = [item.name if isinstance(item, Uncertainty) else str(item) for item in listed]
+    known = learnable(model)
+    for name in names:
+        if name not in known:
+            hint = suggest(name, known) or "This model has no named chance node."
+            if name in model.variables:
+                hint = 'That is a variable. If it has a distribution, "dtree simulate" prices it.'
+            raise AnalysisError(f"there is no uncertainty {quote(name)}", hint)
+    return model, tuple(dict.fromkeys(names))
+
+
+def starting_after(model: Model, choices: str | Sequence[str]) -> Model:
+    """The model once these first choices are made. Their cash flows still count."""
+    labels = choices if isinstance(choices, list | tuple) else [choices]
+    if not labels:
+        return model
+    node: Node | None = model.tree
+    amounts = []
+    for label in labels:
+        if not isinstance(node, Decision):
+            cause = f"there is no decision at which to choose {quote(label)}"
+            raise AnalysisError(cause, "Only the decisions at the start of the tree can be fixed.")
+        with located(node.name):
+            index = look_up(label, {found: n for n, found in enumerate(node.labels)}, "alternative")
+        if node.labels.count(node.labels[index]) > 1:
+            raise AnalysisError(f"several branches are labelled {quote(label)}", "Rename one.", [node.name])
+        amounts.append(node.payoffs[index])
+        node = node.children[index]
+    rest = with_tree(model, payoff(add_amounts(amounts), then=node))
+    return evolve(rest, uncertainties=model.uncertainties.values())

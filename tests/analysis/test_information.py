@@ -1,0 +1,193 @@
+"""The value of information on declared uncertainties, against published answers."""
+
+from math import log
+
+import pytest
+from attrs import evolve
+from pytest import approx
+
+from dtree import (
+    AnalysisError,
+    AssessedUtility,
+    Chance,
+    Decision,
+    Distribution,
+    ExponentialUtility,
+    LimitError,
+    LogUtility,
+    Model,
+    ModelError,
+    Uncertainty,
+    load,
+    payoff,
+    solve,
+    sweep_information,
+    value_of_information,
+    with_values,
+)
+from tests.support import TREES
+from tests.support.generators import chain
+
+
+def example(name):
+    return load(TREES / f"{name}.json")
+
+
+@pytest.mark.parametrize(
+    ("name", "after", "about", "baseline", "value"),
+    [
+        ("technometrics", "No test", "Condition", 25, 7.5),
+        ("technometrics", "No test", "Result", 25, 2.25),
+        ("technometrics", (), "Condition", 26.25, 6.25),
+        ("oil-wildcatter", "No test", "Oil", 20, 35),
+        ("oil-wildcatter", "No test", "Seismic", 20, 12.5),
+        ("market-test", "No test", "Market test", 70_000, 0),
+        ("consultants", "No advice", "Economy", 7.2, 0.5),
+        ("consultants", "No advice", "Forecast", 7.2, 0.34),
+        ("party", (), "Weather", 48, 22),
+        ("air-fare", (), "Rival's fare", 8.4, 0.4),
+        ("used-car", "No test", ["First test", "Second test"], 28, 493 / 15 + 13 - 28),
+    ],
+)
+def test_published_values(name, after, about, baseline, value):
+    found = value_of_information(example(name), about, after=after)
+    assert (found.baseline, found.informed, found.value) == approx((baseline, baseline + value, value))
+
+
+def test_the_informed_tree_leaves_out_what_is_known_and_follows_its_variables():
+    tree = value_of_information(example("party"), "Weather").tree
+    sun = tree.tree.children[0]
+    assert (tree.tree.name, sun.payoffs, sun.children) == ("Weather", (100, 90, 40), (None,) * 3)
+    assert solve(with_values(tree, {"p_sun": 0.5})).value == approx(75)
+
+
+def test_a_test_that_the_tree_does_not_hold_can_be_priced():
+    model = example("party")
+    rows = {"Sun": {"Fine": 0.8, "Wet": 0.2}, "Rain": {"Fine": 0.2, "Wet": 0.8}}
+    detector = Uncertainty("Detector", rows, given=model.uncertainties["Weather"])
+    # Outdoors after "Fine", and indoors after "Wet".
+    assert value_of_information(model, detector).informed == approx(0.32 * 100 + 0.08 * 40 + 0.48 * 50)
+
+
+def test_two_useless_uncertainties_can_be_worth_much_together():
+    first, second = (Uncertainty(name, {"0": 0.5, "1": 0.5}) for name in "AB")
+
+    def bet(same):
+        return Chance(first, {a: Chance(second, {b: 8 * ((a == b) == same) for b in "01"}) for a in "01"})
+
+    tree = Decision("Bet", {"Same": bet(True), "Different": bet(False)})
+    assert [found.value for found in value_of_information(tree).values.values()] == [0, 0]
+    assert value_of_information(tree, ["A", "B"]).value == 4
+
+
+def test_a_result_that_cannot_happen_is_not_listed():
+    found = value_of_information(with_values(example("party"), {"p_sun": 1}), "Weather")
+    assert [outcome.path for outcome in found.outcomes()] == [("Sun",)]
+    assert "worth $0." in found.answer()
+
+
+def test_small_values_survive_beside_a_huge_penalty():
+    coin = Uncertainty("Coin", {"H": 0.5, "T": 0.5})
+    tree = Decision("Call", {"H": Chance(coin, {"H": 0.002, "T": 0}), "Pass": 0.001, "Forbidden": -1e15})
+    assert value_of_information(tree, coin).value == approx(0.0005)
+
+
+def test_thirty_uncertainties_are_ranked_without_their_joint_table():
+    node = 0
+    for n in range(1, 31):
+        node = Chance(
+            Uncertainty(f"U{n}", {"Up": 0.5, "Down": 0.5}), {"Up": payoff(n, node), "Down": payoff(-n, node)}
+        )
+    ranking = value_of_information(Decision("Go?", {"Go": node, "Stay": 0}))
+    assert [(name, found.value) for name, found in ranking.values.items()] == [
+        (f"U{n}", n / 2) for n in range(30, 0, -1)
+    ]
+
+
+def test_a_deep_chain_is_priced():
+    for source, odds in (Uncertainty("X", {"a": 0.5, "b": 0.5}), ()), ("X", (0.5,)):
+        node = Chance(source, {"a": (*odds, 6) if odds else 6, "b": (*odds, -6) if odds else -6})
+        for _ in range(5000):
+            node = Decision("Go on?", {"Stop": 0, "Go": node})
+        assert solve(value_of_information(node, "X").tree).value == 3
+
+
+def test_distributions_are_held_at_base_and_the_report_says_so():
+    model = evolve(example("party"), variables={"p_sun": Distribution("uniform", low=0.2, high=0.6)})
+    for found in value_of_information(model, "Weather"), value_of_information(model):
+        assert "Held at base values: p_sun" in str(found)
+        assert "expected" not in str(found).lower()
+        assert found.record()["held_at_base"] == ["p_sun"]
+
+
+@pytest.mark.parametrize(
+    ("utility", "baseline", "price"),
+    [
+        (ExponentialUtility(72.134752), 45.832227, 20.264178),
+        (LogUtility(30), 45.839107, 20.597588),
+        (lambda gain: log(30 + gain), 45.839107, 20.597588),
+    ],
+)
+def test_clairvoyance_at_the_party_is_worth_the_indifference_price(utility, baseline, price):
+    found = value_of_information(evolve(example("party"), utility=utility), "Weather")
+    assert (found.baseline, found.value) == approx((baseline, price), abs=1e-6)
+
+
+def test_a_price_may_push_a_rejected_path_off_the_curve():
+    price = value_of_information(evolve(example("party"), utility=LogUtility(5)), "Weather").value
+    assert price > 5
+    assert 0.4 * log(105 - price) + 0.6 * log(55 - price) == approx(0.4 * log(45) + 0.6 * log(55))
+    straight = evolve(example("party"), utility=AssessedUtility([(0, 0), (100, 1)]))
+    assert value_of_information(straight, "Weather").value == approx(22)
+
+
+def test_a_price_that_needs_more_of_the_curve_is_refused():
+    coin = Uncertainty("Coin", {"H": 0.5, "T": 0.5})
+    die = Chance("Die", {"Win": (0.5, 100), "Lose": (0.5, 0)})
+    calls = {side: Chance(coin, {face: die if face == side else 0 for face in "HT"}) for side in "HT"}
+    with pytest.raises(AnalysisError, match="utility curve does not reach"):
+        value_of_information(
+            Model(Decision("Call", calls), utility=AssessedUtility([(0, 0), (100, 1)])), coin
+        )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"about": "Conditon"}, 'Did you mean "Condition"'),
+        ({"about": "fee"}, "That is a variable"),
+        ({"about": []}, "must name one or more"),
+        ({"about": 3}, "must name one or more"),
+        ({"after": "No tset"}, 'Did you mean "No test"'),
+        ({"after": ["Test", "Positive"]}, "no decision at which"),
+        ({"about": Uncertainty("Result", {"a": 1})}, "two different uncertainties"),
+    ],
+)
+def test_bad_questions_are_refused(arguments, words):
+    with pytest.raises((AnalysisError, ModelError), match=words):
+        value_of_information(example("technometrics"), **arguments)
+
+
+def test_a_tree_without_chance_has_nothing_to_learn():
+    with pytest.raises(AnalysisError, match="nothing to learn"):
+        value_of_information(chain(3))
+
+
+def test_technometrics_against_its_prior():
+    swept = sweep_information(example("technometrics-table"), "p_good", 0, 1, 21)
+    at = [2, 5, 10, 15, 18]
+    assert swept.values["EVPI"][at] == approx([3, 7.5, 15, 7.5, 3])
+    assert swept.values["EVSI of Result"][at] == approx([0, 3, 9, 2.25, 0], abs=0, rel=1e-9)
+    assert set(swept.costs["EVSI of Result"]) == {1}
+
+
+def test_a_sweep_under_a_log_utility_gives_prices():
+    swept = sweep_information(evolve(example("party"), utility=LogUtility(30)), "p_sun", points=6)
+    assert swept.values["Weather"][[0, 2, 5]] == approx([0, 20.597588, 0])
+
+
+def test_a_sweep_names_the_value_that_breaks_a_probability():
+    with pytest.raises(ModelError, match=r"p_sun = 1\.5"):
+        sweep_information(example("party"), "p_sun", 0, 2, 5)
+    with pytest.raises(LimitError, match="one point at a time"):
+        sweep_information(evolve(example("party"), utility=LogUtility(30)), "p_sun", points=20_000)

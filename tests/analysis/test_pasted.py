@@ -1,0 +1,214 @@
+"""The value of information where chance nodes carry their own probabilities."""
+
+import pytest
+from pytest import approx
+
+from dtree import (
+    AnalysisError,
+    Branch,
+    Chance,
+    Decision,
+    LimitError,
+    Model,
+    Uncertainty,
+    load,
+    payoff,
+    solve,
+    sweep_information,
+    value_of_information,
+)
+from tests.support import TREES
+from tests.support.clairvoyance import paste
+
+
+def act(good):
+    ship = Chance("Condition", {"Good": (good, 40), "Defective": ("rest", -20)})
+    return Decision("Action", {"Ship": ship, "Rework": 10})
+
+
+def result(positive, inconclusive, negative):
+    branches = {
+        "Positive": (0.55, positive),
+        "Inconclusive": (0.225, inconclusive),
+        "Negative": (0.225, negative),
+    }
+    return Chance("Result", branches)
+
+
+def offer(test, fee=1):
+    return Decision("Test?", {"No test": act(0.75), "Test": payoff(-fee, then=test)})
+
+
+def values(tree):
+    return {name: found.value for name, found in value_of_information(tree).values.items()}
+
+
+def test_exact_posteriors_give_the_declared_answers():
+    tree = offer(result(act(21 / 22), act(2 / 3), act(1 / 3)))
+    assert values(tree) == approx({"Condition": 6.25, "Result": 1})
+    assert value_of_information(tree, ["Result", "Condition"]).informed == approx(32.5)
+
+
+def test_knowing_the_state_turns_the_results_back_into_likelihoods():
+    informed = solve(
+        value_of_information(offer(result(act(21 / 22), act(2 / 3), act(1 / 3))), "Condition").tree
+    )
+    assert [child.probability for child in informed.at("Defective", "Test").children] == approx(
+        [0.1, 0.3, 0.6]
+    )
+
+
+@pytest.mark.parametrize("posteriors", [(0.9545, 0.6667, 0.3333), (0.955, 0.667, 0.333), (0.95, 0.67, 0.33)])
+def test_rounded_posteriors_keep_the_baseline_and_the_prior_as_written(posteriors):
+    tree = offer(result(*map(act, posteriors)))
+    found = value_of_information(tree, "Condition")
+    assert (found.baseline, found.informed) == (solve(tree).value, 32.5)
+    assert "taken as rounding" in str(found)
+    assert value_of_information(tree, "Result").value == approx(1)
+
+
+def test_a_mistyped_posterior_is_not_taken_for_rounding():
+    with pytest.raises(AnalysisError, match=r'0\.75 after "No test", but 0\.745025 after "Test"'):
+        value_of_information(offer(result(act(0.9455), act(0.6667), act(0.3333))), "Condition")
+
+
+def test_a_branch_that_ends_early_gets_what_the_others_leave_of_the_prior():
+    tree = offer(result(act(21 / 22), act(2 / 3), 10))
+    informed = solve(value_of_information(tree, "Condition").tree)
+    assert informed.at("Defective", "Test", "Negative").probability == approx(0.6)
+    assert value_of_information(tree, "Result").value == approx(1)
+
+
+def test_a_gap_is_refused_only_where_it_matters():
+    assert value_of_information(offer(result(act(21 / 22), 10, 0)), "Condition").informed == 32.5
+    for tree, about in (
+        (offer(result(act(21 / 22), 45, 0)), "Condition"),
+        (offer(result(act(21 / 22), 9, 0)), "Result"),
+    ):
+        with pytest.raises(AnalysisError, match="does not say"):
+            value_of_information(tree, about)
+
+
+def test_two_tests_of_one_name_leave_the_state_defined_but_not_the_result():
+    coarse = Chance("Result", {"Pass": (0.5, act(1)), "Fail": (0.5, act(0.5))})
+    tests = {"None": act(0.75), "Coarse": coarse, "Fine": result(act(21 / 22), act(2 / 3), act(1 / 3))}
+    ranking = value_of_information(Decision("Test?", tests))
+    assert ranking.values["Condition"].informed == approx(32.5)
+    assert 'a decision influences "Result"' in ranking.refused["Result"]
+    assert ranking.record()["uncertainties"][-1]["value"] is None
+
+
+def test_the_tree_does_not_say_how_two_tests_go_together():
+    other = Chance("Other", {"Pass": (0.5, act(1)), "Fail": (0.5, act(0.5))})
+    tree = Decision("Test?", {"Other": other, "Fine": result(act(21 / 22), act(2 / 3), act(1 / 3))})
+    assert set(value_of_information(tree).refused) == {"Result", "Other"}
+    assert value_of_information(tree, ["Result", "Other", "Condition"]).informed == approx(32.5)
+
+
+def test_what_follows_the_state_may_depend_on_the_action():
+    def acting(good):
+        def claims(risk):
+            return Chance("Claim", {"Yes": (risk, -100), "No": ("rest", 0)})
+
+        def way(gain, risk):
+            return Chance(
+                "Condition",
+                {"Good": (good, payoff(gain, claims(0))), "Defective": ("rest", payoff(gain, claims(risk)))},
+            )
+
+        return Decision("Action", {"Ship": way(40, 0.6), "Rework": way(12, 0.08)})
+
+    test = payoff(-1, result(acting(21 / 22), acting(2 / 3), acting(1 / 3)))
+    tree = Decision("Test?", {"No test": acting(0.75), "Test": test})
+    assert values(tree) == approx({"Condition": 0.75 * 40 + 0.25 * 4 - solve(tree).value, "Result": 1})
+
+
+def test_the_pasted_used_car_matches_the_declared_one():
+    model = load(TREES / "used-car.json")
+    plain = Model(evaluated(model))
+    assert values(paste(plain)) == approx(values(model))
+
+
+def evaluated(model):
+    """The tree with numbers for the formulas in its uncertainties."""
+    car = Uncertainty("Car", {"Peach": 0.8, "Lemon": 0.2})
+    faults = {"Peach": 1, "Lemon": 6}
+
+    def odds(count, systems):
+        return {"Fault": count / systems, "No fault": 1 - count / systems}
+
+    first = Uncertainty("First test", {kind: odds(n, 10) for kind, n in faults.items()}, car)
+    rows = {kind: {"Fault": odds(n - 1, 9), "No fault": odds(n, 9)} for kind, n in faults.items()}
+    declared = {u.name: u for u in (car, first, Uncertainty("Second test", rows, [car, first]))}
+
+    def copy(node):
+        branches = [Branch(b.label, b.then and copy(b.then), payoff=b.payoff) for b in node.branches]
+        return type(node)(declared.get(node.name, node.name), branches)
+
+    return copy(model.tree)
+
+
+def test_posteriors_pasted_under_a_declared_test():
+    declared = Uncertainty("Result", {"Positive": 0.55, "Inconclusive": 0.225, "Negative": 0.225})
+    tree = offer(Chance(declared, dict(zip(declared.outcomes, map(act, (21 / 22, 2 / 3, 1 / 3))))))
+    assert values(tree) == approx({"Condition": 6.25, "Result": 1})
+
+
+def test_declared_and_own_uncertainties_are_learned_together():
+    found = value_of_information(load(TREES / "consultants.json"), ["Return", "Economy"])
+    assert found.informed == approx(0.2 * 5.5 + 0.5 * 6.5 + 0.3 * 12)
+
+
+def test_a_test_of_nodes_that_are_not_declared_is_refused():
+    condition = Uncertainty("Condition", {"Good": 0.75, "Defective": 0.25})
+    test = Uncertainty("Test", {"Good": {"+": 1}, "Defective": {"-": 1}}, given=condition)
+    with pytest.raises(AnalysisError, match="whose nodes have their own probabilities"):
+        value_of_information(act(0.75), test)
+
+
+@pytest.mark.parametrize(("first", "second"), [(0.3, 0.31), (0.01, 0.012), (0.5, 0.5001)])
+def test_a_small_influence_is_still_an_influence(first, second):
+    with pytest.raises(AnalysisError, match='Choose: a decision influences "Condition"'):
+        value_of_information(Decision("Choose", {"A": act(first), "B": act(second)}), "Condition")
+
+
+def test_a_name_drawn_twice_is_refused():
+    toss = Chance("Coin", {"H": (0.5, 1), "T": (0.5, 0)})
+    with pytest.raises(AnalysisError, match="drawn again"):
+        value_of_information(
+            Decision("Play?", {"Yes": Chance("Coin", {"H": (0.5, toss), "T": (0.5, 0)})}), "Coin"
+        )
+
+
+def test_the_lease_needs_independence_to_price_the_promotion():
+    model = load(TREES / "lease.json")
+    ranking = value_of_information(model)
+    assert ranking.values["Demand"].value == approx(0.5 * (753 - 716))
+    assert ranking.values["Demand"].assumed_independent == ("Sales",)
+    assert 'what "Promotion" would have been after "Fair"' in ranking.refused["Promotion"]
+    assert value_of_information(model, "Promotion", independent=True).value == approx(0.5 * 0.4 * 20)
+
+
+def test_a_gap_before_the_first_decision_cannot_matter():
+    tree = Chance("Order", {"Comes": (0.2, act(0.75)), "Does not": (0.8, 0)})
+    assert value_of_information(tree, "Condition").value == approx(0.2 * 7.5)
+
+
+def test_own_probabilities_are_swept():
+    swept = sweep_information(Model(act("p"), variables={"p": 0.5}), "p", 0, 1, 5, about="Condition")
+    assert swept.values["Condition"] == approx([0, 7.5, 15, 7.5, 0])
+
+
+def test_too_many_outcomes_are_refused_at_once():
+    node = 0
+    for n in range(30):
+        node = Chance(f"U{n}", {"Up": (0.5, payoff(1, node)), "Down": (0.5, node)})
+    with pytest.raises(LimitError, match="informed tree would have more than"):
+        value_of_information(Decision("Go?", {"Go": node, "Stay": 15}), [f"U{n}" for n in range(30)])
+
+
+def test_unnamed_nodes_are_matched_by_their_outcomes():
+    picnic = Chance("", {"Sun": (0.4, 100), "Rain": (0.6, 0)})
+    indoors = Chance("", {"Rain": (0.6, 50), "Sun": (0.4, 40)})
+    ((name, value),) = values(Decision("", {"Picnic": picnic, "Indoors": indoors})).items()
+    assert (set(name.split(" / ")), value) == ({"Sun", "Rain"}, approx(70 - 46))
