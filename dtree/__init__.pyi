@@ -5,6 +5,7 @@ from .analysis.graph import to_networkx as to_networkx
 from .analysis.information import value_of_information as value_of_information
 from .analysis.information_sweep import sweep_information as sweep_information
 from .analysis.likelihoods import Binomial as Binomial
+from .analysis.likelihoods import LogLikelihood as LogLikelihood
 from .analysis.likelihoods import NormalSample as NormalSample
 from .analysis.preposterior import preposterior as preposterior
 from .analysis.priors import cut_into_states as cut_into_states
@@ -23,6 +24,7 @@ from .analysis.tornado import tornado as tornado
 from .analysis.updating import update as update
 from .drawing.charts.canvas import plot as plot
 from .drawing.diagram import draw as draw
+from .drawing.diagram import side_by_side as side_by_side
 from .drawing.dot import to_graphviz as to_graphviz
 from .drawing.theme import Theme as Theme
 from .errors import AnalysisError as AnalysisError
@@ -32,7 +34,6 @@ from .errors import FormulaError as FormulaError
 from .errors import LimitError as LimitError
 from .errors import ModelError as ModelError
 from .files.formats import load as load
-from .files.formats import save as save
 from .model.curves import AssessedUtility as AssessedUtility
 from .model.curves import ExponentialUtility as ExponentialUtility
 from .model.curves import LogUtility as LogUtility
@@ -52,3 +53,4 @@ from .model.uncertainty import Uncertainty as Uncertainty
 from .model.variables import Range as Range
 from .teaching.exercises import exercises as exercises
 from .teaching.lesson import slides as slides
+from .workbook.saving import save as save

@@ -22,6 +22,25 @@ def commands(recipes=("*",)):
     return [words[1:] for words in lines if words]
 
 
+def index():
+    parts = [
+        "# Gallery",
+        "Each file is made by the command above it. `python render/make.py` remakes them all.",
+    ]
+    for recipe in sorted(ROOT.glob("render/recipes/*.txt")):
+        parts.append(f"## {recipe.stem.capitalize()}")
+        for words in commands([recipe.stem]):
+            name = Path(output_of(words)).name
+            link = f"{'!' if name.endswith('.svg') else ''}[{name}]({name})"
+            parts += [f"```sh\ndtree {shlex.join(words)}\n```", link]
+    return "\n\n".join(parts) + "\n"
+
+
+def output_of(words):
+    return words[words.index("-o") + 1]
+
+
 if __name__ == "__main__":
+    (ROOT / "render/README.md").write_text(index(), "utf-8")
     with contextlib.chdir(ROOT), contextlib.redirect_stdout(io.StringIO()):
         sys.exit(max(main(words) for words in commands(sys.argv[1:] or ["*"])))

@@ -5,12 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from render.make import commands
+from render.make import commands, index, output_of
 from tests.support import ROOT, TREES
-
-
-def output_of(words):
-    return words[words.index("-o") + 1]
 
 
 def essence(file):
@@ -42,4 +38,5 @@ def test_gallery_is_current(words, cli, tmp_path, monkeypatch):
 
 def test_every_picture_has_a_recipe():
     present = {f"render/{file.name}" for file in (ROOT / "render").glob("*.*") if file.suffix != ".py"}
-    assert present == set(map(output_of, commands()))
+    assert present == {"render/README.md", *map(output_of, commands())}
+    assert (ROOT / "render/README.md").read_text("utf-8") == index()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy
 
-from dtree.analysis.draws import _standard_form, quantiles
+from dtree.analysis.draws import quantiles, standard_form
 from dtree.analysis.grid import Floats
 from dtree.analysis.likelihoods import Likelihood, logarithm_of, pooled
 from dtree.analysis.quadrature import Curve, Quadrature, integrate, mass_between
@@ -25,7 +25,7 @@ def as_scipy(distribution: Distribution) -> Any:
     """The same distribution from `scipy.stats`, which takes a second to import."""
     from scipy import stats
 
-    family, shape, offset, scale = _standard_form(distribution)
+    family, shape, offset, scale = standard_form(distribution)
     name = {"normal": "norm", "lognormal": "lognorm", "triangular": "triang"}.get(family, family)
     return getattr(stats, name)(*(shape[1:2] if name in ("lognorm", "triang") else shape), offset, scale)
 

@@ -10,7 +10,7 @@ from dtree.model.distribution import Distribution
 
 
 def quantiles(distribution: Distribution, levels: NDArray[np.float64]) -> NDArray[np.float64]:
-    family, shape, offset, scale = _standard_form(distribution)
+    family, shape, offset, scale = standard_form(distribution)
     found: Any = levels
     if family == "triangular":
         peak = shape[1]
@@ -33,13 +33,13 @@ def draw_values(
     """Independent draws. A variable's stream follows from its name, so adding another leaves it as it was."""
     values = {}
     for name, distribution in distributions.items():
-        family, shape, offset, scale = _standard_form(distribution)
+        family, shape, offset, scale = standard_form(distribution)
         generator = np.random.default_rng([*seed, len(name), *map(ord, name)])
         values[name] = offset + scale * getattr(generator, family)(*shape, size=size)
     return values
 
 
-def _standard_form(distribution: Distribution) -> tuple[str, tuple[float, ...], float, float]:
+def standard_form(distribution: Distribution) -> tuple[str, tuple[float, ...], float, float]:
     """A family of NumPy's with its arguments, and the offset and scale that turn it into this one."""
     numbers = tuple(distribution.parameters.values())
     first, last = numbers[0], numbers[-1]

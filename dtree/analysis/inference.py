@@ -76,7 +76,7 @@ class Network:
             return seen & ahead
         if (ahead, seen) not in self._relevant:
             bearing = ahead
-            for uncertainty in self._bearing_on(ahead & self._dependent, seen):
+            for uncertainty in self.bearing_on(ahead & self._dependent, seen):
                 bearing |= self._tables[uncertainty].family
             self._relevant[ahead, seen] = bearing & seen
         return self._relevant[ahead, seen]
@@ -97,7 +97,7 @@ class Network:
         if field & seen:
             repeats = {s: [float(e & field == code) for e in evidence] for s, code in codes.items()}
             return repeats, [False] * len(evidence)
-        factors = [self._factor(other, seen, evidence) for other in self._bearing_on(field, seen)]
+        factors = [self._factor(other, seen, evidence) for other in self.bearing_on(field, seen)]
         if len(factors) == 1:
             # Its own table is all that bears on it, so there is nothing to revise.
             return dict(zip(codes, factors[0].columns.values())), [False] * len(evidence)
@@ -109,7 +109,7 @@ class Network:
             totals = _sum(joint.values())
         return {s: list(map(truediv, joint[code], totals)) for s, code in codes.items()}, impossible
 
-    def _bearing_on(self, targets: int, seen: int) -> list[Uncertainty]:
+    def bearing_on(self, targets: int, seen: int) -> list[Uncertainty]:
         """The tables that a query needs: ancestors, linked to a target through unseen uncertainties."""
         wanted, waiting = targets | seen, []
         while wanted:

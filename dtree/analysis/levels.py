@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count, product
 from math import prod
+from typing import Any
 
 from attrs import frozen
 
@@ -93,7 +94,7 @@ def _declare(
     nodes: Mapping[Path, Chance], outcomes: Sequence[str], levels: Sequence[Level], taken: Collection[str]
 ) -> Uncertainty:
     """Own probabilities become a table, formulas and all, given the earlier levels that they depend on."""
-    rows = {
+    rows: dict[Path, dict[str, Any]] = {
         path: dict.fromkeys(outcomes, 0) | dict(zip(node.labels, node.probabilities or ()))
         for path, node in nodes.items()
     }

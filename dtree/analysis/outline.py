@@ -7,8 +7,8 @@ from typing import Any
 from dtree.analysis.position import Position
 from dtree.analysis.solution import Solution
 from dtree.errors import LimitError, shorten
-from dtree.model.nodes import Fork
-from dtree.model.traversal import count_paths
+from dtree.model.census import sizes_below
+from dtree.model.nodes import Fork, branch_name
 from dtree.report.numbers import Money, format_probability
 from dtree.report.text import aligned, printable
 
@@ -25,7 +25,7 @@ _MARKS = {"decision": "□", "chance": "○", "terminal": "◁"}
 
 def label_of(position: Position) -> str:
     """A branch's label, or its number where it has none."""
-    return shorten(position.label).strip() or f"branch {position.index + 1}"
+    return shorten(branch_name(position.label, position.index)).strip()
 
 
 def choice_in_words(decision: Position) -> str:
@@ -130,7 +130,7 @@ def _row(position: Position, text: str, money: Money) -> Iterable[str]:
 
 def position_records(solution: Solution) -> list[dict[str, Any]]:
     tree = solution.model.tree
-    if isinstance(tree, Fork) and count_paths(tree) > MAX_RECORDED_PATHS:
+    if isinstance(tree, Fork) and sizes_below([tree], terminals_only=True)[tree] > MAX_RECORDED_PATHS:
         hint = "Take part of it with at(...).walk()."
         raise LimitError(f"the tree has more than {MAX_RECORDED_PATHS:,} paths to list", hint)
     rows: dict[Position | None, int] = {}

@@ -59,11 +59,18 @@ def roll_back(
     """`values` is filled in place. It may start with the values of children that `situations` leaves out."""
     values = {} if values is None else values
     values[None] = 0.0
-    value_of = values.__getitem__
-    join = add_arrays if inputs.varying else add
+    varying = inputs.varying
     for situation in situations:
-        payoffs = situation.payoffs if situation.ready else payoffs_of(situation, inputs)
-        values[situation] = rule(situation, [*map(join, payoffs, map(value_of, situation.children))])
+        # Counting by hand is a third faster than `map` or `zip` over so few branches.
+        worths = [*(situation.payoffs if situation.ready else payoffs_of(situation, inputs))]
+        index = 0
+        for child in situation.children:
+            if varying:
+                worths[index] = add_arrays(worths[index], values[child])
+            else:
+                worths[index] += values[child]
+            index += 1  # noqa: SIM113
+        values[situation] = rule(situation, worths)
     return Rollback(inputs, situations, values)
 
 

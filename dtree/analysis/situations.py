@@ -12,7 +12,7 @@ from itertools import repeat
 from operator import or_
 from typing import TypeAlias, TypeVar
 
-from dtree.analysis.inference import Column, Network
+from dtree.analysis.inference import Network
 from dtree.errors import DtreeError, LimitError, ModelError, quote
 from dtree.model.formula import first_failure, in_scenario
 from dtree.model.inputs import Inputs
@@ -20,7 +20,6 @@ from dtree.model.nodes import Fork
 from dtree.model.operations import Value
 from dtree.model.probability import TOLERANCE
 from dtree.model.traversal import place_of
-from dtree.model.uncertainty import Uncertainty
 from dtree.model.utility import Utility
 
 MAX_SITUATIONS = 1_000_000
@@ -92,6 +91,7 @@ def by_knowledge(inputs: Inputs) -> list[Situation]:
     if forks:
         asked[forks[-1]][0][0] = Step()
     found: list[Situation] = []
+    gaps: list[tuple[Step, str, Value]] = []
     count = 0
     for node in reversed(forks):
         if not ahead[node]:
@@ -116,25 +116,33 @@ def by_knowledge(inputs: Inputs) -> list[Situation]:
             odds: Iterable[tuple[Sequence[Value] | None, Value]] = repeat((inputs.probabilities(node), False))
             if uncertainty:
                 posterior, impossible = network.posterior(uncertainty, seen, evidence)
-                _check_missing_branches(node, uncertainty, posterior, impossible, inputs)
+                for outcome in sorted(posterior.keys() - node.labels):
+                    gaps += zip(steps.values(), repeat(outcome), posterior[outcome])
                 odds = zip(zip(*map(posterior.__getitem__, node.labels)), impossible)
             for step, children, chances in zip(steps.values(), zip(*columns), odds):
                 step.node, step.payoffs, step.children = node, payoffs, children
                 step.probabilities, step.impossible = chances
             found += steps.values()
+    if gaps:
+        _close_gaps(found, gaps, inputs)
     return found[::-1]
 
 
-def _check_missing_branches(
-    node: Fork, uncertainty: Uncertainty, posterior: dict[str, Column], impossible: Column, inputs: Inputs
+def _close_gaps(
+    parents_first: Sequence[Situation], gaps: Iterable[tuple[Step, str, Value]], inputs: Inputs
 ) -> None:
-    if len(node.labels) == len(uncertainty.outcomes):
-        return
-    for outcome in sorted(posterior.keys() - node.labels):
-        for p, excused in zip(posterior[outcome], impossible):
-            if (index := first_failure((p < TOLERANCE) | excused)) is not None:
-                cause = f"{quote(outcome)} has probability {in_scenario(p, index):.6g} here, but no branch"
-                raise ModelError(cause, "Add a branch for it.", inputs.place(node))
+    """An outcome may lack a branch if it cannot happen there, or if no path that can happen gets there."""
+    reached: dict[Situation | None, Value] = defaultdict(bool, {parents_first[0]: True})
+    for situation in parents_first:
+        for child, p in zip(situation.children, probabilities_of(situation, inputs) or repeat(1.0)):
+            reached[child] = reached[child] | reached[situation] & (p > 0)
+    for step, outcome, p in gaps:
+        lost = p >= TOLERANCE
+        if (index := first_failure(lost & reached[step] ^ True)) is not None:
+            cause = f"{quote(outcome)} has probability {in_scenario(p, index):.6g} here, but no branch"
+            raise ModelError(cause, "Add a branch for it.", inputs.place(step.node))
+        step.impossible = step.impossible | lost
+        step.probabilities = [own + lost * p / len(step.children) for own in step.probabilities or ()]
 
 
 def split(

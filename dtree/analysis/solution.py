@@ -28,6 +28,8 @@ class Choice:
 
 @frozen(eq=False, repr=False)
 class Solution(Displayed):
+    """A solved tree. `at` looks up any place in it, and `print` gives the decision in words."""
+
     model: Model
     _policy: Policy
 

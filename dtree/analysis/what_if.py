@@ -10,7 +10,7 @@ from dtree.errors import shorten
 from dtree.model.distribution import Distribution
 from dtree.model.inputs import Inputs
 from dtree.model.model import Model, with_values
-from dtree.model.nodes import Decision
+from dtree.model.nodes import Decision, branch_name
 from dtree.report.numbers import Money
 
 plain = Money(decimals=0, digits=6)
@@ -19,7 +19,7 @@ plain = Money(decimals=0, digits=6)
 
 def branch_names(situation: Situation, branches: Iterable[int]) -> tuple[str, ...]:
     """Their labels. A branch without one goes by its number."""
-    return tuple(situation.labels[branch] or f"branch {branch + 1}" for branch in branches)
+    return tuple(branch_name(situation.labels[branch], branch) for branch in branches)
 
 
 def first_alternatives(model: Model) -> tuple[str, ...]:

@@ -14,9 +14,10 @@ from dtree.model.model import Model, with_values
 from dtree.output import FilePath
 
 
-def add_model_arguments(parser: ArgumentParser) -> None:
+def add_model_arguments(parser: ArgumentParser, *, optional: bool = False) -> None:
     parser.add_argument(
         "file",
+        nargs="?" if optional else None,
         metavar="FILE",
         help="the model: dtree JSON, a payoff table (.csv, .xlsx), SilverDecisions JSON or Radiant YAML",
     )

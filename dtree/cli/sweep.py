@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> None:
         if ranges[1:] or arguments.first_only:
             raise DtreeError("--about goes with one --vary, and without --first-only")
         from dtree.analysis.information_sweep import sweep_information
-        from dtree.analysis.informed import learnable
+        from dtree.analysis.learnable import learnable
 
         about = split_names(arguments.about, learnable(model))
         result = sweep_information(model, *ranges[0], about=about, after=arguments.after)

@@ -41,9 +41,7 @@ class _Data(Action):
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_model_arguments(parser)
-    file = next(action for action in parser._actions if action.dest == "file")
-    file.nargs, file.required = "?", False
+    add_model_arguments(parser, optional=True)
     add = parser.add_argument_group("the prior").add_argument
     add("--about", metavar="NAME", help="what the data bear on, if the model has several priors")
     add("--prior", nargs="+", metavar=("KIND", "NUMBER"), help="a variable's kind of distribution, or cauchy")

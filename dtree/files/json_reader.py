@@ -17,6 +17,7 @@ from dtree.model.nodes import (
     Node,
     Terminal,
     as_node,
+    branch_name,
     payoff,
     shorthand,
 )
@@ -156,7 +157,7 @@ class _Reader:
                 labels.append(branch["label"])
         except DtreeError as error:
             label = branch.get("label") if isinstance(branch, dict) else None
-            raise error.within(name, str(label or f"branch {len(labels) + 1}")) from None
+            raise error.within(name, branch_name(str(label or ""), len(labels))) from None
         declared = kind is Chance and self.uncertainties and labels and not stated
         return kind(self._declared(name) if declared else name, Listing(labels, followers))
 

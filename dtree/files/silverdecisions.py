@@ -9,7 +9,7 @@ from dtree.files.namespace import Namespace, declare_values, grouped, negated
 from dtree.model.formula import Amount, add_amounts, evaluate
 from dtree.model.keys import look_up
 from dtree.model.model import Model
-from dtree.model.nodes import Branch, Chance, Decision, Fork, rebuild
+from dtree.model.nodes import Branch, Chance, Decision, Fork, branch_name, rebuild
 from dtree.model.probability import evaluate_probabilities
 from dtree.model.traversal import children_first
 
@@ -156,7 +156,7 @@ class _TreeReader:
                 scope = self.translator.run(code, scope, _field(spec, "expressionScope", dict))
             edges, places = [], []
             for number, edge in enumerate(specs, 1):
-                places.append(_label(edge).strip() or f"branch {number}")
+                places.append(branch_name(_label(edge), number - 1))
                 with located(places[-1]):
                     p = self._probability(edge.get("probability"), scope) if kind is Chance else None
                     edges.append((_label(edge), p, self._payoff(edge.get("payoff"), scope)))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from dtree.errors import DtreeError, ModelError, located
+from dtree.model.census import lacks_odds
 from dtree.model.formula import Amount, evaluate
 from dtree.model.model import Model
 from dtree.model.nodes import Fork, Terminal
@@ -55,6 +56,9 @@ class Inputs:
         try:
             return self._distribution(node.labels, node.probabilities)
         except DtreeError as error:
+            if self.model.table and lacks_odds(node):
+                hint = 'Give a prior (in a spreadsheet, a row "Probability"), or run "dtree criteria".'
+                raise ModelError("this table has no probabilities", hint) from None
             raise error.within(*self.place(node)) from None
 
     def rows(self, uncertainty: Uncertainty) -> dict[tuple[str, ...], list[Value]]:
@@ -101,6 +105,11 @@ def check(model: Model) -> None:
     A chance node with no probabilities at all passes: maximin and its kin need none.
     """
     with located(file=model.file):
+        if model.diagram != {}:
+            from dtree.model.style import as_style
+
+            with located("diagram"):
+                as_style(model.diagram)
         inputs = Inputs(model)
         for name, variable in model.variables.items():
             if isinstance(variable, Range):
@@ -115,5 +124,5 @@ def check(model: Model) -> None:
         for node in [*model.forks, *children_first(*(node for node in named if node in unused))]:
             if not node.ready:
                 inputs.payoffs(node)
-                if node.probabilities and any(p is not None for p in node.probabilities):
+                if not lacks_odds(node):
                     inputs.probabilities(node)

@@ -128,6 +128,7 @@ def with_tree(model: Model, tree: Follower) -> Model:
     """The model's variables, goal and utility around another tree. Subtrees still in use keep their names."""
     root = as_node(tree)
     used = set(children_first(root)) if model.subtrees and isinstance(root, Fork) else set()
-    return evolve(
-        model, tree=root, subtrees={name: node for name, node in model.subtrees.items() if node in used}
-    )
+    subtrees = {name: node for name, node in model.subtrees.items() if node in used}
+    # Paths into the old tree may lead nowhere in the new one.
+    diagram = {key: value for key, value in model.diagram.items() if key not in ("fold", "subtree")}
+    return evolve(model, tree=root, subtrees=subtrees, diagram=diagram)

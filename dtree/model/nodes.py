@@ -82,13 +82,16 @@ class Fork(Displayed):
 
     def __init__(self, name: Uncertainty | str, branches: "Branches") -> None:
         # This runs once for each node of a large tree, so it is one loop whose common cases call nothing.
-        kind, source, uncertainty = type(self), name, None
+        kind, source = type(self), name
+        uncertainty: Uncertainty | None = None
         if isinstance(name, Uncertainty) and kind is Chance:
-            name, uncertainty = name.name, name
+            uncertainty = name
+            name = uncertainty.name
         elif type(name) is not str or not name.isascii():
             name = as_text(name, "a node's name")
         payoffs: list[Amount] = []
         stated: list[Any] = []
+        amount: Amount
         later = None
         squares = total = 0.0
         labels: tuple[str, ...] = ()
@@ -114,7 +117,7 @@ class Fork(Displayed):
                     amount, child = 0, follower
                 else:
                     amount, child = (follower, None) if form is int else _follow(follower)
-                    if type(amount) is str or not -LARGEST < amount < LARGEST:
+                    if isinstance(amount, str) or not -LARGEST < amount < LARGEST:
                         squares = math.inf
                 if child is not None:
                     later = later or [*ends]
@@ -191,6 +194,11 @@ F = TypeVar("F", bound=Fork)
 def payoff(amount: Amount, then: Follower | None = None) -> Branch:
     """A cash flow on the way to what follows. A cost is a negative payoff."""
     return Branch("", then, payoff=amount)
+
+
+def branch_name(label: str, index: int) -> str:
+    """What to call a branch in words. One without a label goes by its number."""
+    return label if label.strip() else f"branch {index + 1}"
 
 
 def shorthand(p: Amount | None, amount: Amount, child: Fork | None) -> Any:

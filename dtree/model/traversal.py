@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
+from dtree.model.nodes import Fork
+
 
 class Branching(Protocol):
     @property
@@ -18,18 +20,22 @@ class Branching(Protocol):
 B = TypeVar("B", bound=Branching)
 
 
-def children_first(*roots: B) -> list[B]:
+def children_first(*roots: Fork) -> list[Fork]:
     """Each distinct node once, after all that follows it."""
-    done: dict[B | None, None] = {None: None}
+    done: dict[Any, None] = {}
     waiting = list(roots)
     while waiting:
         node = waiting[-1]
         for child in node.children:
-            if child not in done:
+            if child is None or child in done:
+                continue
+            if child.last:
+                done[child] = None
+            else:
                 waiting.append(child)
         if waiting[-1] is node:
             done[waiting.pop()] = None
-    return list(done)[1:]  # type: ignore[return-value]
+    return list(done)
 
 
 def place_of(target: B, root: B) -> list[str]:
@@ -48,14 +54,6 @@ def place_of(target: B, root: B) -> list[str]:
         target, label = link
         place += label, target.name
     return place[::-1]
-
-
-def count_paths(root: B) -> int:
-    """How many terminals the tree has when every shared subtree is written out."""
-    counts: dict[B | None, int] = {None: 1}
-    for node in children_first(root):
-        counts[node] = sum(map(counts.__getitem__, node.children))
-    return counts[root]
 
 
 @contextmanager

@@ -46,7 +46,7 @@ class BayesSheet:
         if target in seen:
             return {outcome: str(int(outcome == seen[target])) for outcome in target.outcomes}
         fields = self._network.field
-        factors = self._network._bearing_on(fields[target], sum(map(fields.__getitem__, seen)))
+        factors = self._network.bearing_on(fields[target], sum(map(fields.__getitem__, seen)))
         factors = sorted(factors, key=self._order.__getitem__)
         involved = {member for factor in factors for member in (factor, *factor.given)}
         evidence = {uncertainty: outcome for uncertainty, outcome in seen.items() if uncertainty in involved}

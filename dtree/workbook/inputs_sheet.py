@@ -6,7 +6,7 @@ from dtree.errors import located
 from dtree.model.distribution import Distribution
 from dtree.model.formula import Amount, is_rest, names_in
 from dtree.model.inputs import Inputs
-from dtree.model.nodes import Decision, Fork
+from dtree.model.nodes import Decision, Fork, branch_name
 from dtree.model.probability import TOLERANCE
 from dtree.model.table import Table
 from dtree.model.uncertainty import Uncertainty
@@ -19,10 +19,6 @@ Place = tuple[int, int]
 
 def node_text(node: Fork) -> str:
     return f"{'□' if isinstance(node, Decision) else '○'} {node.name}".rstrip()
-
-
-def branch_text(label: str, index: int) -> str:
-    return label.strip() or f"branch {index + 1}"
 
 
 def adds_up(cells: str) -> str:
@@ -123,7 +119,7 @@ class InputsSheet:
         page.header(
             f"{node_text(node)}{where}", ["Cash flow", *(["Probability", "Check"] if values else [])], gap
         )
-        rows = [page.line(branch_text(label, index)) for index, label in enumerate(node.labels)]
+        rows = [page.line(branch_name(label, index)) for index, label in enumerate(node.labels)]
         self.payoffs[node] = [self.amount((row, 1), amount) for row, amount in zip(rows, node.payoffs)]
         if values and node.probabilities:
             places = [(row, 2) for row in rows]

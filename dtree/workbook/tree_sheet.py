@@ -13,11 +13,11 @@ from dtree.analysis.position import Position
 from dtree.analysis.situations import probabilities_of
 from dtree.analysis.solution import Solution
 from dtree.errors import LimitError
-from dtree.model.nodes import Fork
+from dtree.model.nodes import Fork, branch_name
 from dtree.workbook.bayes_sheet import BayesSheet, Seen
 from dtree.workbook.curves import Curve
 from dtree.workbook.formulas import numeral
-from dtree.workbook.inputs_sheet import InputsSheet, adds_up, branch_text, node_text
+from dtree.workbook.inputs_sheet import InputsSheet, adds_up, node_text
 from dtree.workbook.page import BEST, FAULT, LOSS, OK, Page, cell, cell_list, cell_text
 
 MAX_ROWS = 50_000
@@ -54,7 +54,7 @@ class Row:
 
     @property
     def label(self) -> str:
-        return cell_text(branch_text(self.position.label, self.position.index)) if self.parent else "Start"
+        return cell_text(branch_name(self.position.label, self.position.index)) if self.parent else "Start"
 
 
 def list_rows(solution: Solution) -> list[Row]:

@@ -9,6 +9,7 @@ from hypothesis import given
 from pytest import approx
 
 from dtree import Branch, Chance, Decision, DtreeError, FileError, LimitError, Model, Table, load, save, solve
+from dtree.model.style import style_schema
 from tests.support import AWKWARD_LABEL, TREES
 from tests.support.generators import chain, lattice, models
 
@@ -52,6 +53,10 @@ def test_each_example_names_its_source_fits_the_schema_and_saves_stably(example,
     assert (shape(copy), copy.subtrees.keys()) == (shape(model), model.subtrees.keys())
     save(copy, file)
     assert file.read_bytes() == first
+
+
+def test_the_schema_lists_every_diagram_option():
+    assert SCHEMA.schema["properties"]["diagram"] == style_schema()
 
 
 def test_a_deep_chain_and_a_large_lattice_come_back(file):
@@ -113,6 +118,8 @@ def uses(name):
             tree({"payoff": "fees"}, variables={"fee": 1}),
             'D > a: .*unknown variable "fees".\nDid you mean "fee"',
         ),
+        (tree({}, diagram={"them": "dark"}), 'diagram: unknown key "them".\nDid you mean "theme"'),
+        (tree({}, diagram=None), "diagram: expected a mapping"),
         (tree({"label": 7}), "a label must be text"),
         (tree({"label": "\ud800"}), "half of a Unicode character"),
         (tree({"p": 1}), "D > a: this branch has a probability"),

@@ -22,13 +22,13 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import Formatter
 
+from dtree.drawing.theme import PRINT
 from dtree.errors import AnalysisError, FileError, shorten
 from dtree.output import FilePath, format_of, write_file
 from dtree.report.numbers import Money
 from dtree.report.text import printable
 
-INK, MUTED, FAINT = "#1c2433", "#5f6877", "#d9dde3"
-BEST, LOSS = "#08714b", "#a8321b"
+INK, MUTED, FAINT, BEST, LOSS = PRINT.ink, PRINT.muted, PRINT.faint, PRINT.policy, PRINT.loss
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#7a5c00", "#5f6877")
 """Mostly Okabe and Ito's colours, which colour-blind readers can tell apart."""
 DASHES = ("-", "--", "-.", ":")
