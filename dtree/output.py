@@ -1,7 +1,7 @@
 """Writing a file so that it is either whole or untouched."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +17,14 @@ def format_of(path: FilePath, known: Collection[str]) -> str:
         found = f"the extension {quote(suffix)} is not one that fits here" if suffix else "no extension"
         raise FileError(found, f"End the name with one of {', '.join(known)}.", [str(path)])
     return suffix
+
+
+def protect(inputs: Iterable[FilePath], output: FilePath | None) -> None:
+    """Refuse an output that is one of the inputs, under any name."""
+    with suppress(OSError, ValueError):
+        if output and any(map(Path(output).samefile, inputs)):
+            cause = "this is an input file, and would be overwritten"
+            raise FileError(cause, "Give the output another name.", [str(output)])
 
 
 def write_file(path: FilePath, content: bytes | str) -> None:

@@ -1,1 +1,1 @@
-"""The questions asked of a model, one module to a question."""
+"""The rollback and the flip, and a package for each further kind of question."""

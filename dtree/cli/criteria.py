@@ -10,7 +10,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from dtree.analysis.criteria import criteria
+from dtree.analysis.information.criteria import criteria
 from dtree.cli.loading import add_model_arguments, load_model
 from dtree.cli.reporting import add_report_arguments, deliver
 

@@ -7,7 +7,8 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from dtree.cli.loading import add_model_arguments, load_model, protect
+from dtree.cli.loading import add_model_arguments, load_model
+from dtree.output import protect
 from dtree.teaching.exercises import PAPERS, exercises
 
 

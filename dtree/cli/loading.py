@@ -1,17 +1,14 @@
 """The arguments that name a model, shared by every command that takes one."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
 
-from dtree.errors import DtreeError, FileError, located, quote
+from dtree.errors import DtreeError, located, quote
 from dtree.files.formats import read_model
 from dtree.files.source import Source
 from dtree.model.formula import Amount
 from dtree.model.inputs import check
 from dtree.model.model import Model, with_values
-from dtree.output import FilePath
+from dtree.output import protect
 
 
 def add_model_arguments(parser: ArgumentParser, *, optional: bool = False) -> None:
@@ -56,14 +53,6 @@ def load_model(arguments: Namespace) -> Model:
             model = with_values(model, dict(map(_assignment, arguments.set)))
         check(model)
     return model
-
-
-def protect(inputs: Iterable[FilePath], output: FilePath | None) -> None:
-    """Refuse an output that is one of the inputs, under any name."""
-    with suppress(OSError, ValueError):
-        if output and any(map(Path(output).samefile, inputs)):
-            cause = "this is the input file, and would be overwritten"
-            raise FileError(cause, "Give -o another name.", [str(output)])
 
 
 def _assignment(text: str) -> tuple[str, Amount]:

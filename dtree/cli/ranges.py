@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from dtree.analysis.grid import Vary
+from dtree.analysis.what_if.grid import Vary
 from dtree.errors import DtreeError, quote
 
 

@@ -11,7 +11,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from dtree.analysis.revision import revise
+from dtree.analysis.information.revision import revise
 from dtree.cli.loading import add_model_arguments, load_model
 from dtree.cli.reporting import add_report_arguments, deliver
 

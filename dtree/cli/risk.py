@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> None:
     if arguments.chart and Path(arguments.output or "").suffix.lower() not in PICTURE_FORMATS:
         raise DtreeError("--chart has no picture to draw in", "Add one, such as -o risk.svg.")
     if arguments.tolerance is not None:
-        from dtree.analysis.risk_tolerance import sweep_risk_tolerance
+        from dtree.analysis.risk.risk_tolerance import sweep_risk_tolerance
         from dtree.cli.ranges import parse_vary
 
         if arguments.target is not None:
@@ -48,11 +48,11 @@ def run(arguments: Namespace) -> None:
         _, *span = parse_vary(f"tolerance={arguments.tolerance}")
         deliver_with_chart(sweep_risk_tolerance(model, *span), arguments)  # type: ignore[arg-type]
     elif arguments.strategies:
-        from dtree.analysis.strategies import strategies
+        from dtree.analysis.risk.strategies import strategies
 
         deliver_with_chart(strategies(model, target=arguments.target), arguments)
     else:
-        from dtree.analysis.risk import risk_profiles
+        from dtree.analysis.risk.risk_profiles import risk_profiles
 
         deliver_with_chart(
             risk_profiles(model, target=arguments.target), arguments, kind=arguments.chart or "bars"

@@ -11,7 +11,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from dtree.analysis.sampling import best_sample_size
+from dtree.analysis.bayes.sampling import best_sample_size
 from dtree.cli.charting import deliver_with_chart
 from dtree.cli.loading import add_model_arguments, load_model
 from dtree.cli.reporting import add_report_arguments

@@ -11,8 +11,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from dtree.analysis.chunks import Progress
-from dtree.analysis.simulation import simulate
+from dtree.analysis.simulation.chunks import Progress
+from dtree.analysis.simulation.monte_carlo import simulate
 from dtree.cli.charting import deliver_with_chart
 from dtree.cli.loading import add_model_arguments, load_model
 from dtree.cli.reporting import add_report_arguments

@@ -9,7 +9,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from dtree.analysis.sweep import sweep
+from dtree.analysis.what_if.sweep import sweep
 from dtree.cli.charting import deliver_with_chart
 from dtree.cli.loading import add_model_arguments, load_model, split_names
 from dtree.cli.ranges import add_range_arguments, parse_vary
@@ -44,8 +44,8 @@ def run(arguments: Namespace) -> None:
     if arguments.about is not None:
         if ranges[1:] or arguments.first_only:
             raise DtreeError("--about goes with one --vary, and without --first-only")
-        from dtree.analysis.information_sweep import sweep_information
-        from dtree.analysis.learnable import learnable
+        from dtree.analysis.information.information_sweep import sweep_information
+        from dtree.analysis.information.learnable import learnable
 
         about = split_names(arguments.about, learnable(model))
         result = sweep_information(model, *ranges[0], about=about, after=arguments.after)

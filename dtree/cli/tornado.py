@@ -8,7 +8,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from dtree.analysis.tornado import tornado
+from dtree.analysis.what_if.tornado import tornado
 from dtree.cli.charting import deliver_with_chart
 from dtree.cli.loading import add_model_arguments, load_model
 from dtree.cli.ranges import add_range_arguments, parse_vary

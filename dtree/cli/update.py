@@ -18,10 +18,10 @@ from typing import Any
 
 from attrs import evolve
 
-from dtree.analysis.continuous_update import ContinuousUpdate
-from dtree.analysis.likelihoods import Binomial, NormalSample
-from dtree.analysis.priors import METHODS, discretise, named_prior, normal_prior
-from dtree.analysis.updating import update
+from dtree.analysis.bayes.continuous_update import ContinuousUpdate
+from dtree.analysis.bayes.likelihoods import Binomial, NormalSample
+from dtree.analysis.bayes.priors import METHODS, discretise, named_prior, normal_prior
+from dtree.analysis.bayes.updating import update
 from dtree.cli.charting import deliver_with_chart
 from dtree.cli.loading import add_model_arguments, load_model
 from dtree.cli.reporting import add_report_arguments

@@ -12,9 +12,9 @@ examples:
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from dtree.analysis.appraisal import InformationValue
-from dtree.analysis.information import value_of_information
-from dtree.analysis.learnable import learnable, with_names
+from dtree.analysis.information.appraisal import InformationValue
+from dtree.analysis.information.learnable import learnable, with_names
+from dtree.analysis.information.pricing import value_of_information
 from dtree.cli.loading import add_model_arguments, load_model, split_names
 from dtree.cli.reporting import add_report_arguments, deliver
 from dtree.report.result import Result
@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> None:
     options = {"after": arguments.after, "independent": arguments.independent}
     result: Result
     if arguments.vary is not None:
-        from dtree.analysis.information_sweep import sweep_information
+        from dtree.analysis.information.information_sweep import sweep_information
         from dtree.cli.ranges import parse_vary
 
         result = sweep_information(model, *parse_vary(arguments.vary), about=about, **options)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dtree.analysis.payoffs import evaluate_table
+from dtree.analysis.information.payoffs import evaluate_table
 from dtree.analysis.solution import Solution
 from dtree.errors import shorten
 from dtree.model.uncertainty import Uncertainty

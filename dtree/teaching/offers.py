@@ -7,9 +7,9 @@ from functools import cached_property
 
 from attrs import evolve, frozen
 
-from dtree.analysis.appraisal import InformationValue, difference
-from dtree.analysis.indifference import indifference_price
-from dtree.analysis.information import value_of_information
+from dtree.analysis.information.appraisal import InformationValue, difference
+from dtree.analysis.information.indifference import indifference_price
+from dtree.analysis.information.pricing import value_of_information
 from dtree.analysis.position import Position
 from dtree.analysis.solution import Solution, solve
 from dtree.errors import AnalysisError, LimitError

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from attrs import frozen
 
+from dtree.analysis.information.revision import Revision, revise
 from dtree.analysis.position import Position
-from dtree.analysis.revision import Revision, revise
 from dtree.analysis.solution import Solution
 from dtree.drawing.spots import steps_to
 from dtree.errors import AnalysisError

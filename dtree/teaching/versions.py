@@ -19,7 +19,7 @@ _PATIENCE = 60
 
 def candidates(model: Model, seed: int) -> Iterator[Model]:
     """Valid models with different values, until no more can be found."""
-    from dtree.analysis.grid import own_range
+    from dtree.analysis.what_if.grid import own_range
 
     inputs = Inputs(model)
     varied = (name for name, found in model.variables.items() if isinstance(found, Range | Distribution))

@@ -19,6 +19,12 @@ class Box(NamedTuple):
             max(self.top, other.top) < min(self.bottom, other.bottom)
         )
 
+    def rings(self, other):
+        """Whether one is a halo round the other, as on a slide's node in focus."""
+        shift = abs(self.left + self.right - other.left - other.right)
+        shift += abs(self.top + self.bottom - other.top - other.bottom)
+        return shift < 0.5 and abs(self.left - other.left) > 1
+
     def meets(self, start, end):
         """Clips the segment to the box, one axis after the other, and sees if anything is left."""
         first, last = 0, 1
@@ -34,7 +40,7 @@ class Box(NamedTuple):
 
 def clashes(texts, nodes, lines, width, height):
     found = [f"{a.name} | {b.name}" for a, b in combinations(texts, 2) if a.overlaps(b)]
-    found += ["two nodes" for a, b in combinations(nodes, 2) if a.overlaps(b)]
+    found += ["two nodes" for a, b in combinations(nodes, 2) if a.overlaps(b) and not a.rings(b)]
     for text in texts:
         if text.left < 0 or text.top < 0 or text.right > width or text.bottom > height:
             found.append(f"{text.name} | the edge")

@@ -210,7 +210,7 @@ def test_the_template_is_never_overwritten(tmp_path):
     before, lesson = template.read_bytes(), party(template)
     (tmp_path / "link.pptx").symlink_to(template)
     for path in template, tmp_path / "link.pptx":
-        with pytest.raises(FileError, match="this is the template"):
+        with pytest.raises(FileError, match="would be overwritten"):
             lesson.save(path)
     with pytest.raises(FileError, match="only a PowerPoint deck"):
         lesson.save(tmp_path / "deck.pdf")

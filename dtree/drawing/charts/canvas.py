@@ -1,6 +1,6 @@
 """What all charts share: their look, and how one is found for a result and saved.
 
-The chart of a result defined in `dtree.analysis.NAME` is `chart(result, ax, **options)` in the module
+The chart of a result defined in a module NAME is `chart(result, ax, **options)` in the module
 `dtree.drawing.charts.NAME`. It runs with the settings below in force.
 """
 

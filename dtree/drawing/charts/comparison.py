@@ -4,7 +4,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from dtree.analysis.comparison import Comparison
+from dtree.analysis.information.comparison import Comparison
 from dtree.drawing.charts.canvas import INK, SERIES, label, money_axis
 from dtree.drawing.charts.captions import headline, side_legend
 from dtree.errors import LimitError, shorten

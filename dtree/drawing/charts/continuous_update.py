@@ -6,9 +6,9 @@ import numpy
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from dtree.analysis.continuous_update import ContinuousUpdate
-from dtree.analysis.densities import Density
-from dtree.analysis.grid import Floats
+from dtree.analysis.bayes.continuous_update import ContinuousUpdate
+from dtree.analysis.bayes.densities import Density
+from dtree.analysis.what_if.grid import Floats
 from dtree.drawing.charts.canvas import BEST, INK, SERIES, label, money_axis
 from dtree.drawing.charts.captions import footnotes, headline, side_legend
 from dtree.report.numbers import format_probability

@@ -4,8 +4,8 @@ import numpy
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from dtree.analysis.grid import evenly_spaced
-from dtree.analysis.profile import Profile, money_for
+from dtree.analysis.risk.profile import Profile, money_for
+from dtree.analysis.what_if.grid import evenly_spaced
 from dtree.drawing.charts.canvas import BEST, INK, MUTED, SERIES, money_axis
 from dtree.drawing.charts.captions import headline, side_legend
 from dtree.errors import AnalysisError

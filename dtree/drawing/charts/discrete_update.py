@@ -4,7 +4,7 @@ import numpy
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from dtree.analysis.discrete_update import DiscreteUpdate, data_in_words
+from dtree.analysis.bayes.discrete_update import DiscreteUpdate, data_in_words
 from dtree.drawing.charts.canvas import BEST, SERIES, label
 from dtree.drawing.charts.captions import headline, side_legend
 

@@ -6,8 +6,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from dtree.analysis.appraisal import listed
-from dtree.analysis.information_sweep import InformationSweep
+from dtree.analysis.information.appraisal import listed
+from dtree.analysis.information.information_sweep import InformationSweep
 from dtree.drawing.charts.canvas import BEST, DASHES, INK, MUTED, SERIES, label, money_axis
 from dtree.drawing.charts.captions import footnotes, headline, side_legend
 

@@ -4,11 +4,11 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from dtree.analysis.appraisal import baseline_in_words, caveats
-from dtree.analysis.preposterior import Preposterior
+from dtree.analysis.information.appraisal import baseline_in_words, caveats
+from dtree.analysis.information.preposterior import Preposterior
 from dtree.drawing.charts.canvas import INK, MUTED, SERIES, money_axis
 from dtree.drawing.charts.captions import footnotes, headline, side_legend
-from dtree.drawing.charts.information import name_rows
+from dtree.drawing.charts.pricing import name_rows
 
 MOST_EXPERIMENTS = 8
 

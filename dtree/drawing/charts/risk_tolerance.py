@@ -7,7 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from dtree.analysis.risk_tolerance import ToleranceSweep
+from dtree.analysis.risk.risk_tolerance import ToleranceSweep
 from dtree.drawing.charts.canvas import DASHES, INK, MUTED, SERIES, money_axis
 from dtree.drawing.charts.captions import footnotes, headline, side_legend
 from dtree.model.curves import ExponentialUtility

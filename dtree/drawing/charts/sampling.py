@@ -4,7 +4,7 @@ import numpy
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from dtree.analysis.sampling import SampleSizes
+from dtree.analysis.bayes.sampling import SampleSizes
 from dtree.drawing.charts.canvas import BEST, LOSS, MUTED, SERIES, money_axis
 from dtree.drawing.charts.captions import footnotes, headline, side_legend
 

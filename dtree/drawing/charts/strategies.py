@@ -4,7 +4,7 @@ import numpy
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from dtree.analysis.strategies import Strategies
+from dtree.analysis.risk.strategies import Strategies
 from dtree.drawing.charts.canvas import BEST, MUTED, SERIES, money_axis
 from dtree.drawing.charts.captions import footnotes, headline, side_legend
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from dtree.analysis.sweep import Sweep
+from dtree.analysis.what_if.sweep import Sweep
 from dtree.drawing.charts.canvas import BEST, DASHES, INK, MUTED, SERIES, label, money_axis
 from dtree.drawing.charts.captions import footnotes, headline, side_legend
 from dtree.model.inputs import Inputs

@@ -6,7 +6,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from dtree.analysis.tornado import Bar, Tornado
+from dtree.analysis.what_if.tornado import Bar, Tornado
 from dtree.drawing.charts.canvas import FAINT, INK, MUTED, SERIES, label, money_axis
 from dtree.drawing.charts.captions import footnotes, headline, side_legend
 from dtree.errors import shorten

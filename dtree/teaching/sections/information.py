@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from dtree.analysis.information_sweep import sweep_information
+from dtree.analysis.information.information_sweep import sweep_information
 from dtree.analysis.outline import label_of
 from dtree.analysis.solution import Solution, solve
-from dtree.analysis.what_if import held_note
+from dtree.analysis.what_if.words import held_note
 from dtree.drawing.spots import Spot
 from dtree.errors import AnalysisError, LimitError, ModelError, shorten
 from dtree.model.model import Model

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
-from dtree.analysis.profile import Profile, money_for
-from dtree.analysis.risk import RiskProfiles, risk_profiles
-from dtree.analysis.what_if import held_note
+from dtree.analysis.risk.profile import Profile, money_for
+from dtree.analysis.risk.risk_profiles import RiskProfiles, risk_profiles
+from dtree.analysis.what_if.words import held_note
 from dtree.drawing.scene import Item
 from dtree.errors import ModelError
 from dtree.model.curves import ExponentialUtility, LogUtility

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dtree.analysis.grid import grid
-from dtree.analysis.revision import revise
-from dtree.analysis.sweep import Sweep, sweep
-from dtree.analysis.switches import Switch
-from dtree.analysis.tornado import Bar, Tornado, tornado
+from dtree.analysis.information.revision import revise
+from dtree.analysis.what_if.grid import grid
+from dtree.analysis.what_if.sweep import Sweep, sweep
+from dtree.analysis.what_if.switches import Switch
+from dtree.analysis.what_if.tornado import Bar, Tornado, tornado
 from dtree.errors import shorten
 from dtree.model.distribution import Distribution
 from dtree.model.model import with_values

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,7 +15,7 @@ from pptx.util import Pt
 from dtree.drawing.theme import Theme
 from dtree.errors import FileError, LimitError, located, quote
 from dtree.files.source import MAX_FILE_BYTES, Source
-from dtree.output import FilePath
+from dtree.output import FilePath, protect
 from dtree.teaching.blocks import Box
 from dtree.teaching.slide import Stage
 
@@ -88,11 +87,7 @@ class Template:
     def check_output(self, path: FilePath) -> None:
         if Path(path).suffix.lower() != ".pptx":
             raise FileError("a template serves only a PowerPoint deck", "Save as .pptx, or leave it out.")
-        with suppress(OSError, ValueError):
-            if self.path.samefile(path):
-                raise FileError(
-                    "this is the template, and would be overwritten", "Give the deck another name."
-                )
+        protect([self.path], path)
 
 
 def content_layout(deck: Any) -> Any:

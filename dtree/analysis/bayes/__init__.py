@@ -1,0 +1,1 @@
+"""Updating a prior from data, and how large a sample to take."""

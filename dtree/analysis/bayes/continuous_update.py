@@ -1,0 +1,170 @@
+"""Bayes' rule for a continuous quantity. Two pairs have a closed form, and all others are integrated.
+
+beta(a, b), then k successes in n           ->  beta(a + k, b + n - k)
+normal(m, s), then a mean y with error e    ->  normal((m e² + y s²) / (s² + e²), s e / sqrt(s² + e²))
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from attrs import frozen
+
+from dtree.analysis.bayes.densities import Density, Named
+from dtree.analysis.bayes.discrete_update import MOST_STEPS_SHOWN, data_in_words
+from dtree.analysis.bayes.likelihoods import Binomial, Likelihood, NormalSample, as_likelihood
+from dtree.analysis.bayes.priors import cut_into_states
+from dtree.model.curves import as_number
+from dtree.model.distribution import Distribution
+from dtree.model.nodes import Chance
+from dtree.report.numbers import format_number, format_probability
+from dtree.report.result import Result
+from dtree.report.sheet import Cell, Sheet, figure
+
+
+@frozen(eq=False, repr=False)
+class ContinuousUpdate(Result):
+    name: str
+    prior: Density
+    data: tuple[Likelihood, ...]
+    posterior: Density
+    level: float
+    cuts: Sequence[float] = ()
+    """Where the report and the chart cut the posterior into states."""
+    points: Chance | None = None
+    """The discretised posterior, for the report and the chart to show."""
+
+    @property
+    def mean(self) -> float | None:
+        """Of the posterior. None if its tails are too heavy for one."""
+        return self.posterior.mean
+
+    @property
+    def sd(self) -> float | None:
+        return self.posterior.sd
+
+    @property
+    def distribution(self) -> Distribution | None:
+        """The posterior as a model's variable takes it. None if it was integrated."""
+        return self.posterior.distribution
+
+    def credible_interval(self, level: float | None = None) -> tuple[float, float]:
+        """With equal probability in each tail."""
+        return self.posterior.interval(self.level if level is None else level)
+
+    def cdf(self, value: float) -> float:
+        """The posterior probability of `value` or less."""
+        return self.posterior.cdf(as_number(value))
+
+    def quantile(self, level: float) -> float:
+        return self.posterior.quantile(level)
+
+    @property
+    def states(self) -> dict[str, float]:
+        return cut_into_states(self.posterior, self.cuts).p if self.cuts else {}
+
+    @property
+    def branches(self) -> list[tuple[float, float]]:
+        """Each of `points`, with its probability."""
+        branches = self.points.branches if self.points else ()
+        return [(as_number(branch.payoff), as_number(branch.p)) for branch in branches]
+
+    def write(self, value: float) -> str:
+        """A value, with enough decimals for the posterior's width."""
+        return format_number(value, self._decimals)
+
+    @cached_property
+    def _decimals(self) -> int:
+        low, high = self.credible_interval()
+        return min(max(3 - math.floor(math.log10(high - low or 1)), 0), 15)
+
+    def report(self) -> list[str | Sheet]:
+        write, (low, high) = self.write, self.credible_interval()
+        opening = f"After {data_in_words([*map(str, self.data)])}" if self.data else "With no data"
+        centre = f"median {write(self.quantile(0.5))}, and tails too heavy for a mean"
+        if self.mean is not None:
+            spread = (
+                "no finite standard deviation" if self.sd is None else f"standard deviation {write(self.sd)}"
+            )
+            centre = f"mean {write(self.mean)} and {spread}"
+        percent = f"{100 * self.level:.10g}%"
+        columns = ["", "Distribution", "Mean", "SD", "Median", f"{percent} from", "to"]
+        rows: list[list[Cell]] = [
+            [stage, _kind(density), *(figure(x, write) for x in self._numbers(density))]
+            for stage, density in self._stages()
+        ]
+        parts: list[str | Sheet] = [
+            f"{opening}, {self.name} has {centre}.",
+            f"The {percent} credible interval is {write(low)} to {write(high)}.",
+            Sheet("Prior and posterior" if self.data else "Prior", columns, rows),
+        ]
+        for title, odds in ("Cut into states", self.states.items()), ("Discretised", self.branches):
+            rows = [
+                [x if isinstance(x, str) else figure(x, write), figure(p, format_probability)]
+                for x, p in odds
+            ]
+            parts += [Sheet(title, [self.name, "Probability"], rows)] if rows else []
+        return parts
+
+    def record(self) -> dict[str, Any]:
+        def fields(density: Density) -> dict[str, Any]:
+            mean, sd, median, *interval = self._numbers(density)
+            found = density.distribution
+            named = found and {"distribution": found.kind, **found.parameters}
+            return {
+                "mean": mean,
+                "sd": sd,
+                "median": median,
+                "credible_interval": interval,
+                "variable": named,
+            }
+
+        return {
+            "about": self.name,
+            "data": [*map(str, self.data)],
+            "level": self.level,
+            **fields(self.posterior),
+            "prior": fields(self.prior),
+            **({"states": self.states} if self.cuts else {}),
+            **({"points": [{"value": x, "probability": p} for x, p in self.branches]} if self.points else {}),
+        }
+
+    def _numbers(self, density: Density) -> list[float | None]:
+        return [density.mean, density.sd, density.quantile(0.5), *density.interval(self.level)]
+
+    def _stages(self) -> list[tuple[str, Density]]:
+        stages = [("Prior", self.prior)]
+        for datum in self.data[:-1] if len(self.data) <= MOST_STEPS_SHOWN else ():
+            stages.append((f"After {datum}", posterior_of(stages[-1][1], [datum])))
+        return stages + [("Posterior", self.posterior)] * bool(self.data)
+
+
+def _kind(density: Density) -> str:
+    if found := density.distribution:
+        return f"{found.kind}({', '.join(f'{x:.7g}' for x in found.parameters.values())})"
+    return str(density.scipy.dist.name) if isinstance(density, Named) else "integrated"
+
+
+def posterior_of(prior: Density, data: Sequence[object]) -> Density:
+    likelihoods = [*map(as_likelihood, data)]
+    found = prior.distribution
+    for likelihood in likelihoods:
+        found = _conjugate(found, likelihood)
+    if not likelihoods:
+        return prior
+    return Named(found) if found else prior.given(likelihoods)
+
+
+def _conjugate(prior: Distribution | None, data: Likelihood) -> Distribution | None:
+    match prior, data:
+        case Distribution(kind="uniform", parameters={"low": 0, "high": 1}), Binomial():
+            return _conjugate(Distribution("beta", alpha=1, beta=1), data)
+        case Distribution(kind="beta", parameters={"alpha": a, "beta": b}), Binomial(successes=k, trials=n):
+            return Distribution("beta", alpha=a + k, beta=b + (n - k))
+        case Distribution(kind="normal", parameters={"mean": m, "sd": s}), NormalSample(
+            mean=y, standard_error=e
+        ):
+            both = math.hypot(s, e)
+            return Distribution("normal", mean=m * (e / both) ** 2 + y * (s / both) ** 2, sd=s * (e / both))
+    return None

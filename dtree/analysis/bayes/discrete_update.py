@@ -1,0 +1,194 @@
+"""Bayes' rule over states, sample after sample: P(s | data) = P(data | s) P(s) / P(data)."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy
+from attrs import frozen
+
+from dtree.analysis.bayes.densities import as_level
+from dtree.analysis.bayes.likelihoods import TOO_SMALL, LogLikelihood, as_likelihood, impossible_data
+from dtree.analysis.bayes.quantity import States
+from dtree.analysis.what_if.grid import Floats
+from dtree.errors import AnalysisError, quote, shorten, suggest
+from dtree.model.curves import as_number
+from dtree.model.uncertainty import Uncertainty
+from dtree.report.numbers import MINUS, format_probability, tidy
+from dtree.report.result import Result
+from dtree.report.sheet import Cell, Figure, Sheet, figure
+
+MOST_STEPS_SHOWN = 6
+
+
+class Sample(NamedTuple):
+    label: str
+    logs: Floats
+    """ln P(data | state)."""
+
+
+class CredibleSet(NamedTuple):
+    states: tuple[Any, ...]
+    probability: float
+
+
+@frozen(eq=False, repr=False)
+class DiscreteUpdate(Result):
+    before: States
+    samples: tuple[Sample, ...]
+    after: States
+    level: float
+
+    @property
+    def name(self) -> str:
+        return self.before.name
+
+    @property
+    def prior(self) -> dict[Any, float]:
+        return _odds(self.before)
+
+    @property
+    def posterior(self) -> dict[Any, float]:
+        return _odds(self.after)
+
+    @property
+    def mean(self) -> float | None:
+        """Of the posterior. None if the states are not numbers."""
+        values = self.after.values
+        return None if values is None else tidy(float(numpy.exp(self.after.logs) @ values))
+
+    @property
+    def sd(self) -> float | None:
+        if (values := self.after.values) is None or (mean := self.mean) is None:
+            return None
+        return math.sqrt(numpy.exp(self.after.logs) @ (values - mean) ** 2)
+
+    def credible_set(self, level: float | None = None) -> CredibleSet:
+        """The most probable states, as few as hold `level` between them. Tied states go in together."""
+        level = self.level if level is None else as_level(level)
+        odds = numpy.exp(self.after.logs)
+        falling = numpy.sort(odds)[::-1]
+        inside = odds >= falling[falling[:-1].cumsum().searchsorted(level - 1e-12)] * (1 - 1e-12)
+        keys = tuple(key for key, chosen in zip(self.after.keys, inside) if chosen)
+        return CredibleSet(keys, min(tidy(odds[inside].sum()), 1.0))
+
+    def uncertainty(self, name: str | None = None) -> Uncertainty:
+        """The posterior, ready for a chance node or a table."""
+        odds = dict(zip(self.after.labels, self.posterior.values()))
+        return Uncertainty(self.name if name is None else name, odds)
+
+    def report(self) -> list[str | Sheet]:
+        labels = dict(zip(self.after.keys, self.after.labels))
+        top, p = max(self.posterior.items(), key=lambda item: item[1])
+        states, held = self.credible_set()
+        percent, listed = f"{100 * self.level:.10g}%", shorten(", ".join(labels[key] for key in states))
+        opening = (
+            f"After {data_in_words([s.label for s in self.samples])}" if self.samples else "With no data"
+        )
+        parts: list[str | Sheet] = [
+            f"{opening}, {self.name} is most likely {labels[top]}, with probability {format_probability(p)}.",
+            f"The {percent} credible set is {{{listed}}}, which holds {format_probability(held)}.",
+        ]
+        if self.mean is not None:
+            parts.append(f"Mean {self.mean:.6g}, standard deviation {self.sd:.6g}.")
+        samples = self.samples
+        if not 0 < len(samples) <= MOST_STEPS_SHOWN:
+            samples = (Sample(data_in_words([s.label for s in samples]), self.log_likelihood),)
+        logs = self.before.logs
+        for sample in samples:
+            parts.append(self._worksheet(logs, sample))
+            logs = _normalised(logs + sample.logs)
+        return parts
+
+    @property
+    def log_likelihood(self) -> Floats:
+        """Of all the data, in each state."""
+        return sum((sample.logs for sample in self.samples), numpy.zeros(len(self.before.keys)))
+
+    def record(self) -> dict[str, Any]:
+        states, held = self.credible_set()
+        labels = dict(zip(self.after.keys, self.after.labels))
+        return {
+            "about": self.name,
+            "data": [sample.label for sample in self.samples],
+            "prior": dict(zip(self.before.labels, self.prior.values())),
+            "posterior": dict(zip(self.after.labels, self.posterior.values())),
+            "mean": self.mean,
+            "sd": self.sd,
+            "level": self.level,
+            "credible_set": {"states": [labels[key] for key in states], "probability": held},
+        }
+
+    def _worksheet(self, logs: Floats, sample: Sample) -> Sheet:
+        joint = logs + sample.logs
+        columns = (map(_cell, column.tolist()) for column in (logs, sample.logs, joint, _normalised(joint)))
+        rows: list[Sequence[Cell]] = [*zip(self.before.labels, *columns)]
+        rows.append(["Total", _cell(0), "", _cell(float(numpy.logaddexp.reduce(joint))), _cell(0)])
+        return Sheet(f"Given {sample.label}", [self.name, "Prior", "Likelihood", "Joint", "Posterior"], rows)
+
+
+def data_in_words(labels: Sequence[str]) -> str:
+    if 0 < len(labels) <= 2 and "the data" not in labels[1:]:
+        return ", then ".join(labels)
+    return f"{len(labels):,} samples" if labels else "no data"
+
+
+def _cell(log: float) -> Figure:
+    """A number that may be too small, or too large, for a float."""
+    if log == -math.inf or -700 < log < 12:
+        return figure(math.exp(log), lambda p: format_probability(p, 6))
+    power, digits = divmod(log / math.log(10), 1)
+    text = f"{min(10**digits, 9.9):.1f}e{power:.0f}".replace("-", MINUS)
+    return Figure(math.exp(log) if log < 700 else None, text)
+
+
+def _odds(states: States) -> dict[Any, float]:
+    return dict(zip(states.keys, map(tidy, numpy.exp(states.logs).tolist())))
+
+
+def _normalised(logs: Floats) -> Floats:
+    if logs.max() == -math.inf:
+        raise impossible_data()
+    shifted = logs - logs.max()
+    return numpy.asarray(shifted - math.log(numpy.exp(shifted).sum()))
+
+
+def update_states(states: States, data: Sequence[object], level: float) -> DiscreteUpdate:
+    samples = tuple(_sample(states, datum) for datum in data)
+    logs = _normalised(sum((sample.logs for sample in samples), states.logs))
+    return DiscreteUpdate(states, samples, states._replace(logs=logs), level)
+
+
+def _sample(states: States, datum: object) -> Sample:
+    if isinstance(datum, Mapping):
+        return Sample("the data", _listed(states, datum))
+    likelihood = as_likelihood(datum)
+    if isinstance(likelihood, LogLikelihood) and states.values is None and not isinstance(datum, str):
+        logs = likelihood.log(states.keys)
+    else:
+        logs = likelihood.log(states.numbers(likelihood.domain))
+    for label, log in zip(states.labels, logs.tolist()):
+        if math.isnan(log):
+            raise AnalysisError(
+                f"the likelihood gives no number in the state {quote(label)}", TOO_SMALL, [states.name]
+            )
+    return Sample(str(likelihood), logs)
+
+
+def _listed(states: States, likelihoods: Mapping[Any, Any]) -> Floats:
+    labels = states.labels
+    values = () if states.values is None else states.values.tolist()
+    places = {key: index for keys in (values, labels, states.keys) for index, key in enumerate(keys)}
+    logs = numpy.full(len(labels), math.nan)
+    for key, stated in likelihoods.items():
+        if key not in places:
+            raise AnalysisError(f"there is no state {quote(key)}", suggest(str(key), labels), [states.name])
+        if (p := as_number(stated, states.name, str(key))) < 0:
+            raise AnalysisError(
+                f"the likelihood is {quote(p)}", "It cannot be negative.", [states.name, str(key)]
+            )
+        logs[places[key]] = math.log(p) if p else -math.inf
+    for label, log in zip(labels, logs.tolist()):
+        if math.isnan(log):
+            raise AnalysisError("this state has no likelihood", "Give one for each.", [states.name, label])
+    return logs

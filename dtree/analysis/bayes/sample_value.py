@@ -1,0 +1,78 @@
+"""The expected loss that is left after a sample of n. EVSI is EVPI less this.
+
+With w the prior, L the likelihood and R the regrets, it sums over the results r
+
+    min over plans a of  H(r, a),    where  H(r, a) = sum over states s of  w(s) L(r | s) R(a, s).
+"""
+
+import math
+
+import numpy
+
+from dtree.analysis.bayes.likelihoods import Binomial
+from dtree.analysis.bayes.regrets import Regrets
+from dtree.analysis.what_if.grid import Floats
+
+
+def binomial_losses(regrets: Regrets, largest: int) -> Floats:
+    """For each n from 0 to `largest`, exactly.
+
+    Dropping one trial at random from a sample of n leaves a sample of n - 1, so only the largest needs its
+    likelihoods:  H(k of n - 1) = ((n - k) H(k of n) + (k + 1) H(k + 1 of n)) / n.
+    """
+    weighted = regrets.losses * regrets.weights
+    joint = numpy.array(
+        [(weighted * _exp(Binomial(k, largest).log(regrets.values))).sum(1) for k in range(largest + 1)]
+    ).T.copy()
+    counts, left = numpy.arange(1.0, largest + 1), numpy.empty(largest + 1)
+    for n in range(largest, -1, -1):
+        left[n] = joint.min(0).sum()
+        rising = counts[:n] / max(n, 1)
+        joint = joint[:, :-1] * rising[::-1] + joint[:, 1:] * rising
+    return left
+
+
+def normal_loss(regrets: Regrets, error: float) -> float:
+    """For a sample mean with this standard error.
+
+    Between the means at which the best plan changes, the sum is a difference of normal probabilities. Two
+    plans are equally good at such a mean, so a small error in it has almost no effect.
+    """
+    from scipy.special import ndtr
+
+    values, weights, losses, _ = regrets
+
+    logs = numpy.log(weights + 1e-300)
+
+    def expected(means: Floats) -> Floats:
+        """Each plan's expected loss after each sample mean."""
+        joint = logs - 0.5 * ((means[:, None] - values) / error) ** 2
+        posterior = _exp(joint - joint.max(1, keepdims=True))
+        # Not `@`: the threads behind it wait on each other when the machine is busy, and these are small.
+        return numpy.asarray(numpy.einsum("mv,pv->mp", posterior, losses) / posterior.sum(1, keepdims=True))
+
+    around = values[weights.argmax()] + error * numpy.linspace(-8, 8, 33)
+    among = values[:: math.ceil(len(values) / 50)]
+    means = numpy.unique([*around, *among, values[0] - 8 * error, values[-1] + 8 * error])
+    table = expected(means)
+    while True:
+        # Of plans that tie take the first, or rounding would make the choice flicker.
+        plans = (table <= table.min(1, keepdims=True) * (1 + 1e-10)).argmax(1)
+        changes = numpy.flatnonzero(plans[1:] != plans[:-1])
+        lows, highs = means[changes], means[changes + 1]
+        wide = highs - lows > numpy.maximum(error / 100, 4 * abs(numpy.spacing(highs)))
+        if not wide.any():
+            break
+        places, more = changes[wide] + 1, (lows + highs)[wide] / 2
+        means, table = numpy.insert(means, places, more), numpy.insert(table, places, expected(more), axis=0)
+    old, new = plans[changes], plans[changes + 1]
+    before, after = (abs(table[row, old] - table[row, new]) for row in (changes, changes + 1))
+    middles = lows + (highs - lows) * before / (before + after + 1e-300)
+    below = ndtr((numpy.array([-math.inf, *middles, math.inf])[:, None] - values) / error)
+    chosen = numpy.append(old, plans[-1])
+    return float((numpy.diff(below, axis=0) * losses[chosen]).sum(0) @ weights)
+
+
+def _exp(logs: Floats) -> Floats:
+    """Arithmetic near underflow is many times slower, and such terms add nothing."""
+    return numpy.exp(numpy.maximum(logs, -200))

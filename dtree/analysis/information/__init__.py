@@ -1,0 +1,1 @@
+"""What information is worth, on trees and on payoff tables."""

@@ -1,0 +1,223 @@
+"""The value of learning some uncertainties, free, before the first decision."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from attrs import evolve, frozen
+
+from dtree.analysis.information.informed import Informed, inform, settled
+from dtree.analysis.outline import choice_in_words, label_of
+from dtree.analysis.policy import Policy
+from dtree.analysis.position import Position
+from dtree.analysis.situations import Situation, node_of, probabilities_of
+from dtree.analysis.solution import Solution, solve
+from dtree.errors import DtreeError, shorten
+from dtree.model.model import Model
+from dtree.report.numbers import Money, format_probability, tidy
+from dtree.report.result import Result
+from dtree.report.sheet import Cell, Sheet, figure
+
+MAX_LISTED_OUTCOMES = 1_000
+
+
+@frozen(eq=False, repr=False)
+class InformationValue(Result):
+    about: tuple[str, ...]
+    value: float
+    """The most that the information is worth paying for. Never negative."""
+    informed: float
+    """The model's value with the information, free."""
+    uninformed: Solution
+    solution: Solution
+    """The informed tree, solved. A learned uncertainty that it meets again repeats its outcome."""
+    _built: Informed
+
+    @property
+    def baseline(self) -> float:
+        """The model's value as it stands, with any tests that it already offers."""
+        return self.uninformed.value
+
+    @cached_property
+    def tree(self) -> Model:
+        """The informed tree as textbooks draw it."""
+        return settled(self._built)
+
+    @property
+    def assumed_independent(self) -> tuple[str, ...]:
+        """Chance nodes that keep their own probabilities, because the tree does not tie them to `about`."""
+        return self._built.assumed
+
+    @property
+    def rounding(self) -> float:
+        """The largest disagreement among pasted probabilities that was put down to rounding."""
+        return self._built.rounding if self._built.rounding > 1e-8 else 0.0
+
+    def outcomes(self) -> Iterator[Position]:
+        """Where the decider stands after each thing that can be learned."""
+        waiting = [self.solution.root]
+        while waiting:
+            position = waiting.pop()
+            if position.node in self._built.front:
+                waiting += [child for child in reversed(position.children) if child.on_policy]
+            else:
+                yield position
+
+    @cached_property
+    def money(self) -> Money:
+        values = (outcome.value for outcome in islice(self.outcomes(), MAX_LISTED_OUTCOMES))
+        return money_for([self.value, self.baseline, self.informed, *values], self.solution.model.unit)
+
+    def answer(self) -> str:
+        return f"Learning {listed(self.about)} before the first decision is worth {self.money(self.value)}."
+
+    def report(self) -> list[str | Sheet]:
+        money, outcomes = self.money, list(islice(self.outcomes(), MAX_LISTED_OUTCOMES + 1))
+        measure, names = self.uninformed.measure, listed(self.about)
+        parts: list[str | Sheet] = [
+            self.answer(),
+            baseline_in_words(self.uninformed, money),
+            f"Informed: {money(self.informed)}." + ("" if self.value else " It would change no decision."),
+        ]
+        if (table := self.uninformed.model.table) and table.experiments:
+            parts.append("The table's experiments are on offer in both. Its EVPI and EVSI leave them out.")
+        if self._built.guessed:
+            parts.append("The tree leaves some revised probabilities open. The value is the same for any.")
+        parts += [*caveats(self.uninformed), *assumptions([self])]
+        if len(outcomes) <= MAX_LISTED_OUTCOMES:
+            rows: list[list[Cell]] = [
+                [
+                    ", ".join(outcome.path),
+                    figure(outcome.path_probability, format_probability),
+                    choice_in_words(outcome) if outcome.best else "",
+                    figure(outcome.value, money.bare),
+                ]
+                for outcome in outcomes
+            ]
+            parts.append(Sheet("With the information", [names, "P", "Choose", measure.capitalize()], rows))
+        return parts
+
+    def record(self) -> dict[str, Any]:
+        outcomes = list(islice(self.outcomes(), MAX_LISTED_OUTCOMES + 1))
+        record = {"about": list(self.about), **terms(self.uninformed), **self.figures()}
+        record["outcomes"] = [
+            {
+                "path": list(o.path),
+                "probability": tidy(o.path_probability),
+                "best": list(o.best),
+                "value": o.value,
+            }
+            for o in outcomes[:MAX_LISTED_OUTCOMES]
+        ]
+        return record | {"outcomes_complete": len(outcomes) <= MAX_LISTED_OUTCOMES}
+
+    def figures(self) -> dict[str, Any]:
+        """The numbers of the answer, with any assumption behind them."""
+        caveats = {"assumed_independent": list(self.assumed_independent), "rounding": self.rounding}
+        return {"informed": self.informed, "value": self.value} | {k: v for k, v in caveats.items() if v}
+
+
+def appraise(uninformed: Solution, names: Sequence[str], *, independent: bool = False) -> InformationValue:
+    """Put the uncertainties in front of the tree, and solve again."""
+    model, baseline = uninformed.model, uninformed.value
+    built = inform(model, names, independent=independent)
+    solution = solve(built.model)
+    value = difference(model.sign * solution.value, model.sign * baseline)
+    if value <= 0 or not _changes_a_decision(uninformed, solution, built):
+        return InformationValue(tuple(names), 0.0, baseline, uninformed, solution, built)
+    if model.utility and model.utility.depends_on_wealth:
+        from dtree.analysis.information.indifference import indifference_price
+
+        value = indifference_price(solution.rollback, baseline, model.utility)
+    return InformationValue(tuple(names), value, solution.value, uninformed, solution, built)
+
+
+def difference(first: float, second: float) -> float:
+    """0.4 for 8.8 - 8.4: the short decimal, if one lies within the rounding error of the two."""
+    exact, noise = first - second, 1e-15 * (abs(first) + abs(second))
+    short = next((x for x in (0.0, float(f"{exact:.9g}")) if abs(x - exact) <= noise), exact)
+    return short + 0.0
+
+
+def _changes_a_decision(uninformed: Solution, solution: Solution, built: Informed) -> bool:
+    """Whether the old policy stops being best anywhere. If not, any gain in value is only rounding."""
+    before, after = Policy(uninformed.rollback), Policy(solution.rollback)
+    old_root = uninformed.rollback.root
+    waiting: list[tuple[Situation | None, Situation | None]] = [(old_root, solution.rollback.root)]
+    seen = set(waiting)
+    while waiting:
+        old, new = waiting.pop()
+        if new is None:
+            continue
+        odds = probabilities_of(new, solution.rollback.inputs)
+        taken = [index for index, p in enumerate(odds or ()) if p]
+        if node_of(new) in built.front:
+            pairs = [(old, new.children[index]) for index in taken]
+        else:
+            assert old is not None
+            if odds is None:
+                taken = [*before.best(old)[:1]]
+                if taken and taken[0] not in after.best(new):
+                    return True
+            pairs = [(old.children[index], new.children[index]) for index in taken]
+        waiting += [pair for pair in pairs if pair not in seen]
+        seen.update(pairs)
+    return False
+
+
+def money_for(amounts: Iterable[float | None], unit: str) -> Money:
+    """Information that is worth anything at all is not written as 0, however large the payoffs beside it."""
+    return evolve(Money.fitting(amounts, unit), digits=1)
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    """The names in a sentence, as in "A, B and C"."""
+    words = [shorten(name, 40).strip() or "(unnamed)" for name in names[:8]]
+    if len(names) > 8:
+        words[7] = f"{len(names) - 7:,} more"
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def baseline_in_words(uninformed: Solution, money: Money) -> str:
+    root = uninformed.root
+    choices = [label_of(child) for child in root.children if not child.clipped] if root.best else []
+    choice = f", choosing {' or '.join(choices)}" if 0 < len(choices) < 5 else ""
+    return f"Baseline: {uninformed.measure} {money(uninformed.value)}{choice}."
+
+
+def caveats(uninformed: Solution) -> list[str]:
+    """What the figures mean, where they are not plain expected values."""
+    notes = []
+    if uninformed.model.utility:
+        notes.append("Under the utility, information is worth the price at which the decider is indifferent.")
+    if names := uninformed.held_at_base:
+        notes.append(f'Held at base values: {listed(names)}. To price them too, run "dtree simulate".')
+    return notes
+
+
+def assumptions(values: Sequence[InformationValue]) -> list[str]:
+    notes = [
+        f"Taken as independent of {listed(value.about)}, since the tree shows no link: "
+        f"{listed(value.assumed_independent)}."
+        for value in values
+        if value.assumed_independent
+    ]
+    if len(notes) > 3:
+        notes = ["Chance nodes are taken as independent of each other wherever the tree shows no link."]
+    if rounding := max((value.rounding for value in values), default=0):
+        notes.append(
+            f"The pasted probabilities disagree by up to {rounding:.1g}, which is taken as rounding."
+        )
+    return notes
+
+
+def reason_for(refusal: DtreeError) -> str:
+    """A refusal on one line, to stand beside other answers about the same file."""
+    return " ".join(str(refusal).removeprefix(f"{refusal.file}: ").splitlines())
+
+
+def terms(uninformed: Solution) -> dict[str, Any]:
+    """The baseline and what it measures, for a record."""
+    held = {"held_at_base": list(uninformed.held_at_base)} if uninformed.held_at_base else {}
+    return {"measure": uninformed.measure, **held, "baseline": uninformed.value}

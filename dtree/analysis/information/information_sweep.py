@@ -1,0 +1,197 @@
+"""The value of information against a variable, such as a prior or a test's accuracy."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+
+from dtree.analysis.information.appraisal import appraise, assumptions, caveats, listed, reason_for
+from dtree.analysis.information.informed import inform, pasted_names
+from dtree.analysis.information.learnable import (
+    About,
+    everything_learnable,
+    resolve,
+    starting_after,
+    with_names,
+)
+from dtree.analysis.information.payoffs import largest_payoff
+from dtree.analysis.information.preposterior import without_experiments
+from dtree.analysis.policy import TIE
+from dtree.analysis.solution import Solution, solve
+from dtree.analysis.what_if.grid import Floats, evenly_spaced, grid
+from dtree.analysis.what_if.scenarios import Scenarios
+from dtree.errors import AnalysisError, DtreeError, LimitError, located
+from dtree.model.formula import Amount, evaluate, when
+from dtree.model.inputs import Inputs
+from dtree.model.model import Model, Problem, as_model, with_values
+from dtree.report.numbers import Money, tidy
+from dtree.report.result import Result
+from dtree.report.sheet import Cell, Sheet, figure
+
+MAX_SINGLE_POINTS = 10_000
+"""Pasted probabilities, and utilities that depend on wealth, are priced one point at a time."""
+
+
+@frozen(eq=False, repr=False)
+class InformationSweep(Result):
+    model: Model
+    variable: str
+    x: Floats
+    baseline: Floats
+    values: dict[str, Floats]
+    """Each curve by name: "EVPI" and "EVSI of ..." for a table, and the uncertainties for a tree."""
+    costs: dict[str, Floats]
+    """For the curves that stand for a table's experiments."""
+    refused: dict[str, str]
+    _questions: "_Questions"
+
+    @property
+    def money(self) -> Money:
+        heights = [float(x) for curve in self.values.values() for x in curve[:: len(curve) // 200 + 1]]
+        return Money.fitting(heights, self.model.unit)
+
+    def refined(self, points: int) -> "InformationSweep":
+        """The same on a finer grid, so that a chart does not cut the corners of the curves."""
+        if points <= len(self.x):
+            return self
+        x = np.union1d(self.x, evenly_spaced(self.x[0], self.x[-1], points))
+        return _sweep(self.model, self.variable, x, self._questions)
+
+    def peak(self, name: str) -> str:
+        """A curve's highest point on the grid, in words."""
+        curve, about = self.values[name], self._questions.about[name]
+        subject = f"The value of learning {listed(about)}" if name == " and ".join(about) else f"The {name}"
+        top = int((curve >= curve.max() * (1 - 1e-9)).argmax())
+        if not curve[top]:
+            return f"{subject} is 0 at every point"
+        if curve.min() >= curve.max() * (1 - 1e-9):
+            return f"{subject} is {self.money(curve[top])} at every point"
+        return f"{subject} reaches {self.money(curve[top])} at {self.variable} = {self.x[top]:.4g}"
+
+    def notes(self) -> list[str]:
+        """What the figures mean, and what was assumed of pasted probabilities at the middle point."""
+        model, questions = self._middle.model, self._questions
+        pasted = (
+            names
+            for key, names in questions.about.items()
+            if key in self.values and pasted_names(model, names)
+        )
+        priced = [appraise(self._middle, names, independent=questions.independent) for names in pasted]
+        return [*caveats(self._middle), *assumptions(priced)]
+
+    @cached_property
+    def _middle(self) -> Solution:
+        return solve(with_values(self.model, {self.variable: float(self.x[len(self.x) // 2])}))
+
+    def report(self) -> list[str | Sheet]:
+        money = self.money
+        whole = Money.fitting(self.baseline[:: len(self.x) // 200 + 1].tolist(), self.model.unit).bare
+        rows: list[list[Cell]] = [
+            [figure(x, "{:.6g}".format), figure(baseline, whole), *(figure(v, money.bare) for v in values)]
+            for x, baseline, *values in zip(self.x, self.baseline, *self.values.values())
+        ]
+        note = f"The baseline is the {self._middle.measure} without the information."
+        sheet = Sheet("Value of information", [self.variable, "Baseline", *self.values], rows, note)
+        refusals = (f"{name} is not priced: {reason}" for name, reason in self.refused.items())
+        return [*(f"{self.peak(name)}." for name in self.values), *self.notes(), sheet, *refusals]
+
+    def record(self) -> dict[str, Any]:
+        def plain(curve: Floats) -> list[float]:
+            return [*map(tidy, curve.tolist())]
+
+        record = {"variable": self.variable, "x": plain(self.x), "baseline": plain(self.baseline)}
+        curves = {key: {n: plain(c) for n, c in getattr(self, key).items()} for key in ("values", "costs")}
+        return record | curves | {"refused": self.refused}
+
+
+@frozen
+class _Questions:
+    about: dict[str, Sequence[str]]
+    """What each curve is about."""
+    costs: dict[str, Amount]
+    independent: bool
+    skip_refusals: bool = False
+
+
+def sweep_information(
+    problem: Problem,
+    variable: str,
+    low: Amount | None = None,
+    high: Amount | None = None,
+    points: int | None = None,
+    *,
+    about: About | None = None,
+    after: str | Sequence[str] = (),
+    independent: bool = False,
+) -> InformationSweep:
+    """`value_of_information` at evenly spaced values of a variable. An end left out is the variable's own."""
+    model = as_model(problem)
+    with located(file=model.file):
+        model = with_names(starting_after(model, after))
+        x = grid(model, variable, low, high, points)
+        if about is not None:
+            model, names = resolve(model, about)
+            questions = _Questions({" and ".join(names): names}, {}, independent)
+        elif table := model.table:
+            model, state = without_experiments(model)
+            tests = {f"EVSI of {test.name}": test for test in table.experiments}
+            curves: dict[str, Sequence[str]] = {
+                key: [found.name] for key, found in ({"EVPI": state} | tests).items()
+            }
+            questions = _Questions(
+                curves, {key: table.experiments[t] for key, t in tests.items()}, independent
+            )
+        else:
+            questions = _Questions(
+                {name: [name] for name in everything_learnable(model)}, {}, independent, True
+            )
+        return _sweep(model, variable, x, questions)
+
+
+def _sweep(model: Model, variable: str, x: Floats, questions: _Questions) -> InformationSweep:
+    baseline = _values(model, variable, x)
+    # A baseline of 0 can be what is left of large payoffs, and has their rounding error.
+    noise = TIE * abs(baseline) + 1e-15 * largest_payoff(Inputs(model))
+    values, refused = {}, {}
+    for key, names in questions.about.items():
+        try:
+            if pasted_names(model, names) or (model.utility and model.utility.depends_on_wealth):
+                values[key] = _point_by_point(model, variable, x, names, questions.independent)
+            else:
+                gain = model.sign * (_values(inform(model, names).model, variable, x) - baseline)
+                values[key] = np.where(gain > noise, gain, 0.0)
+        except AnalysisError as refusal:
+            if not questions.skip_refusals:
+                raise
+            refused[key] = refusal
+    if not values:
+        raise next(iter(refused.values()))
+    variables = Inputs(model, {variable: x}).variables
+    with np.errstate(all="ignore"):
+        costs = {key: np.full(len(x), evaluate(cost, variables)) for key, cost in questions.costs.items()}
+    reasons = {key: reason_for(refusal) for key, refusal in refused.items()}
+    return InformationSweep(model, variable, x, baseline, values, costs, reasons, questions)
+
+
+def _values(model: Model, variable: str, x: Floats) -> Floats:
+    batches = Scenarios(model, [variable]).batches(x)
+    return np.concatenate([batch.value for _, batch in batches])
+
+
+def _point_by_point(
+    model: Model, variable: str, x: Floats, names: Sequence[str], independent: bool
+) -> Floats:
+    if len(x) > MAX_SINGLE_POINTS:
+        cause = f"this model is priced one point at a time, and the limit is {MAX_SINGLE_POINTS:,} points"
+        raise LimitError(cause, "Use fewer.")
+    values = []
+    for point in x.tolist():
+        try:
+            uninformed = solve(with_values(model, {variable: point}))
+            values.append(appraise(uninformed, names, independent=independent).value)
+        except DtreeError as error:
+            error.cause += when({variable: point})
+            raise
+    return np.array(values)

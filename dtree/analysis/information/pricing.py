@@ -1,0 +1,137 @@
+"""`value_of_information`: what it is worth to learn something before the first decision.
+
+    value = V(the uncertainty, then the tree) - V(the tree)
+
+Learning the state gives the EVPI, and learning a test's result gives its EVSI.
+"""
+
+from collections.abc import Sequence
+from typing import Any, overload
+
+from attrs import frozen
+
+from dtree.analysis.information.appraisal import (
+    InformationValue,
+    appraise,
+    assumptions,
+    baseline_in_words,
+    caveats,
+    listed,
+    money_for,
+    reason_for,
+    terms,
+)
+from dtree.analysis.information.learnable import (
+    About,
+    everything_learnable,
+    resolve,
+    starting_after,
+    with_names,
+)
+from dtree.analysis.information.preposterior import Preposterior, preposterior
+from dtree.analysis.solution import Solution, solve
+from dtree.errors import AnalysisError, LimitError, located
+from dtree.model.model import Model, Problem, as_model
+from dtree.model.traversal import bulk_allocation
+from dtree.report.numbers import Money
+from dtree.report.result import Result
+from dtree.report.sheet import Cell, Sheet, figure
+
+MAX_RANKED_SITUATIONS = 2_000_000
+"""A ranking solves the tree once for each uncertainty. This limits their number times its size."""
+
+
+@frozen(eq=False, repr=False)
+class Ranking(Result):
+    """Every uncertainty on its own. The values do not add up to that of learning several together."""
+
+    uninformed: Solution
+    values: dict[str, InformationValue]
+    """By name, the most valuable first."""
+    refused: dict[str, str]
+    """Why each of the others has no value of information."""
+
+    @property
+    def baseline(self) -> float:
+        return self.uninformed.value
+
+    @property
+    def money(self) -> Money:
+        amounts = (x for found in self.values.values() for x in (found.value, found.informed))
+        return money_for([self.baseline, *amounts], self.uninformed.model.unit)
+
+    def answer(self) -> str:
+        if not self.values:
+            return "No uncertainty here has a value of information that the tree defines."
+        if (top := next(iter(self.values.values()))).value:
+            return f"{listed(top.about)} is worth the most to learn: {self.money(top.value)}."
+        return f"No {'priced ' * bool(self.refused)}uncertainty, learned alone, would change a decision."
+
+    def report(self) -> list[str | Sheet]:
+        money = self.money
+        rows: list[list[Cell]] = [
+            [name, figure(found.informed, money.bare), figure(found.value, money.bare)]
+            for name, found in self.values.items()
+        ]
+        rows += [[name, figure(None, money), figure(None, money)] for name in self.refused]
+        return [
+            self.answer(),
+            baseline_in_words(self.uninformed, money),
+            *caveats(self.uninformed),
+            *assumptions([*self.values.values()]),
+            Sheet("Learned free, before the first decision", ["Uncertainty", "Informed", "Value"], rows),
+            *(f"{name} is not priced: {reason}" for name, reason in self.refused.items()),
+        ]
+
+    def record(self) -> dict[str, Any]:
+        ranked = [{"name": name, **found.figures()} for name, found in self.values.items()]
+        ranked += [
+            {"name": n, "informed": None, "value": None, "reason": why} for n, why in self.refused.items()
+        ]
+        return {**terms(self.uninformed), "uncertainties": ranked}
+
+
+@overload
+def value_of_information(
+    problem: Problem, about: About, *, after: str | Sequence[str] = (), independent: bool = False
+) -> InformationValue: ...
+@overload
+def value_of_information(
+    problem: Problem, about: None = None, *, after: str | Sequence[str] = (), independent: bool = False
+) -> Ranking | Preposterior: ...
+def value_of_information(
+    problem: Problem,
+    about: About | None = None,
+    *,
+    after: str | Sequence[str] = (),
+    independent: bool = False,
+) -> InformationValue | Ranking | Preposterior:
+    """Price the uncertainties in `about`, learned together and free before the first decision.
+
+    Without `about`, rank every uncertainty of a tree, or give a table's pre-posterior analysis.
+    `after` makes the first choices beforehand, as "No test" does to price a test against having none.
+    `independent` says that a chance node with its own probabilities would have had the same ones on the
+    paths that leave it out.
+    """
+    model = as_model(problem)
+    with located(file=model.file), bulk_allocation():
+        model = with_names(starting_after(model, after))
+        if about is None:
+            return preposterior(model) if model.table else _rank(model, independent)
+        model, names = resolve(model, about)
+        return appraise(solve(model), names, independent=independent)
+
+
+def _rank(model: Model, independent: bool) -> Ranking:
+    uninformed, names = solve(model), everything_learnable(model)
+    if len(names) * len(uninformed.rollback.situations) > MAX_RANKED_SITUATIONS:
+        cause = f"{len(names):,} uncertainties are too many to rank in a tree of this size"
+        raise LimitError(cause, "Ask about one at a time.")
+    values, refused = [], {}
+    for name in names:
+        try:
+            values.append(appraise(uninformed, [name], independent=independent))
+        except (AnalysisError, LimitError) as refusal:
+            refused[name] = reason_for(refusal)
+    values.sort(key=lambda found: -found.value)
+    return Ranking(uninformed, {found.about[0]: found for found in values}, refused)

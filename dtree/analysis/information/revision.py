@@ -1,0 +1,226 @@
+"""Bayes revision, laid out as it is taught.
+
+joint         P(s, r) = P(s) P(r | s)
+preposterior  P(r) = sum over s of P(s, r)
+posterior     P(s | r) = P(s, r) / P(r)
+"""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+from numbers import Real
+from typing import Any
+
+from attrs import frozen
+
+from dtree.analysis.information.appraisal import listed
+from dtree.analysis.levels import leading_levels
+from dtree.analysis.position import Position
+from dtree.analysis.solution import solve
+from dtree.errors import AnalysisError, located, quote, shorten, suggest
+from dtree.model.keys import look_up
+from dtree.model.model import Model, Problem, as_model
+from dtree.model.nodes import Chance
+from dtree.model.uncertainty import Uncertainty, with_ancestors
+from dtree.report.numbers import format_count, format_probability, tidy
+from dtree.report.result import Result
+from dtree.report.sheet import Cell, Sheet, figure
+
+MAX_POPULATION = 10**12
+_POPULATIONS = (100, 1_000, 10_000, 100_000, 1_000_000)
+
+Odds = dict[str, float]
+
+
+@frozen(eq=False, repr=False)
+class Revision(Result):
+    state: str
+    test: str
+    prior: Odds
+    likelihood: dict[str, Odds | None]
+    """P(result | state), by state. None where it would have to be inferred from an impossible state."""
+    joint: dict[str, Odds]
+    """By state, then result."""
+    preposterior: Odds
+    posterior: dict[str, Odds | None]
+    """P(state | result), by result. None for a result that cannot happen."""
+    population: int
+    assessed: Model
+    """The probability tree in the order state, result."""
+    flipped: Model
+    held_at_base: tuple[str, ...]
+
+    @property
+    def counts(self) -> dict[str, Odds]:
+        """The joint table as natural frequencies: how many of the population."""
+        return {s: {r: tidy(p * self.population) for r, p in row.items()} for s, row in self.joint.items()}
+
+    @property
+    def worksheet(self) -> Sheet:
+        rows: list[list[Cell]] = []
+        for result, chance in self.preposterior.items():
+            for state, prior in self.prior.items():
+                likelihood = (self.likelihood[state] or {}).get(result)
+                posterior = (self.posterior[result] or {}).get(state)
+                figures = prior, likelihood, self.joint[state][result], chance, posterior
+                rows.append([result, state, *(figure(p, format_probability) for p in figures)])
+        columns = [self.test, self.state, "Prior", "Likelihood", "Joint", "Preposterior", "Posterior"]
+        note = (
+            "Joint = prior × likelihood. Preposterior = a result's joints added up. Posterior = their ratio."
+        )
+        return Sheet("Worksheet", columns, rows, note)
+
+    @property
+    def joint_table(self) -> Sheet:
+        return self._with_totals("Joint probabilities", 1, format_probability)
+
+    @property
+    def count_table(self) -> Sheet:
+        return self._with_totals(f"Of every {self.population:,}", self.population, format_count)
+
+    @property
+    def frequency_tree(self) -> Sheet:
+        rows: list[list[Cell]] = [["All", figure(self.population, format_count)]]
+        for state, row in self.counts.items():
+            fork, stem = ("└─", "  ") if state == next(reversed(self.prior)) else ("├─", "│ ")
+            rows.append([f"{fork} {state}", figure(tidy(self.prior[state] * self.population), format_count)])
+            for number, (result, count) in enumerate(row.items(), 1):
+                rows.append(
+                    [f"{stem} {'└─' if number == len(row) else '├─'} {result}", figure(count, format_count)]
+                )
+        return Sheet("Natural frequencies", [f"{self.state}, then {self.test}", "Count"], rows)
+
+    def report(self) -> list[str | Sheet]:
+        state, prior = next(iter(self.prior.items()))
+        changes = [
+            f"{format_probability(after[state])} after {shorten(result, 40)}"
+            for result, after in islice(self.posterior.items(), 6)
+            if after
+        ]
+        more = " The worksheet has the other results." * (len(self.posterior) > 6)
+        opening = f"P({shorten(state, 40)}) is {format_probability(prior)} before {shorten(self.test, 40)}"
+        held = [f"Held at base values: {listed(self.held_at_base)}."] if self.held_at_base else []
+        sheets = self.worksheet, self.joint_table, self.frequency_tree, self.count_table
+        return [f"{opening}; then {', '.join(changes)}.{more}", *held, *sheets]
+
+    def record(self) -> dict[str, Any]:
+        keys = [
+            "state",
+            "test",
+            "prior",
+            "likelihood",
+            "joint",
+            "preposterior",
+            "posterior",
+            "population",
+            "counts",
+        ]
+        held = {"held_at_base": list(self.held_at_base)} if self.held_at_base else {}
+        return {key: getattr(self, key) for key in keys} | held
+
+    def _with_totals(self, title: str, scale: int, write: Callable[[float], str]) -> Sheet:
+        def cells(shares: Iterable[float]) -> list[Cell]:
+            return [figure(tidy(share * scale), write) for share in shares]
+
+        rows = [[state, *cells([*row.values(), self.prior[state]])] for state, row in self.joint.items()]
+        totals = ["Total", *cells([*self.preposterior.values(), 1])]
+        return Sheet(title, [self.state, *self.preposterior, "Total"], [*rows, totals])
+
+
+def revise(
+    problem: Problem | Uncertainty,
+    test: str | Uncertainty | None = None,
+    state: str | Uncertainty | None = None,
+    *,
+    population: int | None = None,
+) -> Revision:
+    """Revise a state's prior by each result of a test.
+
+    Give a test that was declared `given` its state, or a model that holds one, or a tree that starts with
+    two chance levels. `test` and `state` choose where there are several. The default population is the
+    first power of ten that makes every count whole, or else makes the smallest at least 10.
+    """
+    model = as_model(Chance(problem, 0) if isinstance(problem, Uncertainty) else problem)
+    with located(file=model.file):
+        known = model.uncertainties if isinstance(problem, Uncertainty) else _candidates(model)
+        seen = _choose_test(known, problem if isinstance(problem, Uncertainty) and test is None else test)
+        hidden = _choose_state(known, seen, state)
+        assessed, flipped = (
+            Model(Chance(first, Chance(second, 0)), model.variables, title=title, file=model.file)
+            for first, second, title in ((hidden, seen, "As assessed"), (seen, hidden, "Flipped"))
+        )
+        solution = solve(assessed)
+        prior, likelihood = _two_levels(solution.root)
+        preposterior, posterior = _two_levels(solve(flipped).root)
+        joint = {
+            s: {r: tidy(p * (likelihood[s] or {}).get(r, 0)) for r in preposterior} for s, p in prior.items()
+        }
+        size = _population(population, [p for row in joint.values() for p in row.values() if p])
+    tables = prior, likelihood, joint, preposterior, posterior
+    return Revision(hidden.name, seen.name, *tables, size, assessed, flipped, solution.held_at_base)
+
+
+def _two_levels(root: Position) -> tuple[Odds, dict[str, Odds | None]]:
+    def odds(position: Position) -> Odds | None:
+        return {c.label: tidy(c.probability) for c in position.children if c.probability is not None} or None
+
+    return odds(root) or {}, {child.label: odds(child) for child in root.children}
+
+
+def _candidates(model: Model) -> dict[str, Uncertainty]:
+    if any(uncertainty.given for uncertainty in model.uncertainties.values()):
+        return model.uncertainties
+    try:
+        first, second = (level.uncertainty for level in islice(leading_levels(model), 2))
+    except AnalysisError:
+        hint = 'Declare a test "given" a state, or start the tree with two chance levels.'
+        raise AnalysisError("this model has no prior with a test to revise it", hint) from None
+    if not second.given:
+        row = second.p
+        second = Uncertainty(second.name, dict.fromkeys(first.outcomes, row), given=first)
+    return {first.name: first, second.name: second}
+
+
+def _choose_test(known: dict[str, Uncertainty], test: str | Uncertainty | None) -> Uncertainty:
+    if test is not None:
+        return test if isinstance(test, Uncertainty) else look_up(test, known, "uncertainty")
+    tests = [name for name, uncertainty in known.items() if uncertainty.given]
+    if len(tests) > 1:
+        raise AnalysisError("this model has several tests", f"Name the test. {suggest('', tests)}")
+    return known[tests[0]]
+
+
+def _choose_state(
+    known: dict[str, Uncertainty], test: Uncertainty, state: str | Uncertainty | None
+) -> Uncertainty:
+    if state is None:
+        causes = [found for found in with_ancestors(test.given) if not found.given]
+        causes = [*test.given] if len(test.given) == 1 else causes
+        if not causes:
+            raise AnalysisError(
+                f"{quote(test.name)} depends on nothing", "Name a test, or the state to revise."
+            )
+        if len(causes) > 1:
+            hint = f"Name the state. {suggest('', (found.name for found in causes))}"
+            raise AnalysisError(f"{quote(test.name)} depends on several uncertainties", hint)
+        return causes[0]
+    found = state if isinstance(state, Uncertainty) else look_up(state, known, "uncertainty")
+    if found is test:
+        raise AnalysisError(f"{quote(test.name)} is both the test and the state", "Name two uncertainties.")
+    return found
+
+
+def _population(given: object, joints: list[float]) -> int:
+    if given is None:
+        whole = (n for n in _POPULATIONS if all(abs(p * n - round(p * n)) < 1e-9 * p * n for p in joints))
+        ample = (10**power for power in range(3, 13) if min(joints) * 10**power >= 10)
+        return next(whole, None) or next(ample, MAX_POPULATION)
+    if (
+        isinstance(given, bool)
+        or not isinstance(given, Real)
+        or given < 1
+        or not given <= MAX_POPULATION
+        or given % 1
+    ):
+        hint = f"Give a whole number from 1 to {MAX_POPULATION:,}."
+        raise AnalysisError(f"the population is {quote(given)}", hint)
+    return int(float(given))

@@ -1,0 +1,1 @@
+"""The spread of payoffs under a policy, and how much it matters."""

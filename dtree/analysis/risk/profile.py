@@ -1,0 +1,115 @@
+"""A risk profile: the distribution of the total under one policy."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy
+from attrs import frozen
+
+from dtree.analysis.risk.totals import ROUNDING, Totals
+from dtree.analysis.what_if.grid import Floats
+from dtree.errors import AnalysisError, quote
+from dtree.model.curves import as_number
+from dtree.model.model import Model
+from dtree.report.numbers import Money, format_probability, tidy
+from dtree.report.sheet import Cell, figure
+
+QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+
+
+@frozen(eq=False, repr=False)
+class Profile:
+    label: str
+    payoffs: Floats
+    """Every possible total, in rising order."""
+    probabilities: Floats
+    sign: int
+    value: float
+    """The mean or, under a utility, the certainty equivalent."""
+
+    @classmethod
+    def of(cls, label: str, totals: Totals, model: Model, value: float | None = None) -> Self:
+        payoffs, odds, sizes = totals
+        # Rounding error must not turn a path that breaks even into a loss.
+        scale = 10.0 ** numpy.clip(8 - numpy.floor(numpy.log10(sizes + 1e-300)), 0, 22)
+        short = numpy.round(payoffs * scale) / scale
+        payoffs = numpy.where(abs(short - payoffs) <= ROUNDING * sizes, short, payoffs) + 0.0
+        odds = odds / odds.sum()
+        if value is None:
+            curve, gamble = model.utility, (odds.tolist(), payoffs.tolist())
+            value = curve.certainty_equivalent(*gamble, model.sign) if curve else float(odds @ payoffs)
+        payoffs.flags.writeable = odds.flags.writeable = False
+        return cls(label, payoffs, odds, model.sign, tidy(value))
+
+    @property
+    def outcomes(self) -> dict[float, float]:
+        """Each total with its probability."""
+        return dict(zip(self.payoffs.tolist(), map(tidy, self.probabilities.tolist())))
+
+    @cached_property
+    def mean(self) -> float:
+        return tidy(float(self.probabilities @ self.payoffs))
+
+    @cached_property
+    def sd(self) -> float:
+        spread = self.probabilities @ (self.payoffs - self.probabilities @ self.payoffs) ** 2
+        return tidy(math.sqrt(spread))
+
+    @property
+    def worst(self) -> float:
+        return float(self.payoffs[0 if self.sign > 0 else -1])
+
+    @property
+    def best(self) -> float:
+        return float(self.payoffs[-1 if self.sign > 0 else 0])
+
+    @property
+    def chance_of_loss(self) -> float:
+        return self.chance_worse_than(0)
+
+    def chance_worse_than(self, target: float) -> float:
+        """Of a payoff below the target, or of a cost above it."""
+        worse = self.sign * self.payoffs < self.sign * as_number(target, "target")
+        return min(tidy(self.probabilities[worse].sum()), 1.0)
+
+    def quantile(self, level: float) -> float:
+        """The smallest total x with P(total <= x) >= level."""
+        if not 0 <= (level := as_number(level, "level")) <= 1:
+            raise AnalysisError(f"the level is {quote(level)}", "Give a probability, such as 0.05.")
+        index = self.probabilities[:-1].cumsum().searchsorted(level * (1 - 1e-12))
+        return float(self.payoffs[-1 if level == 1 else index])
+
+    def record(self) -> dict[str, Any]:
+        return {
+            **{key: getattr(self, key) for key in ("value", "mean", "sd", "worst", "best", "chance_of_loss")},
+            "quantiles": {str(level): self.quantile(level) for level in QUANTILES},
+            "outcomes": [{"payoff": x, "probability": p} for x, p in self.outcomes.items()],
+        }
+
+    def __repr__(self) -> str:
+        return f"<Profile {self.label!r}: {len(self.payoffs):,} outcomes, mean {self.mean:.10g}>"
+
+
+def money_for(profiles: Sequence[Profile], unit: str) -> Money:
+    return Money.fitting((x for p in profiles for x in (p.value, p.mean, p.sd, p.worst, p.best)), unit)
+
+
+def summary(
+    profile: Profile, model: Model, money: Money, target: float | None, *, best: bool
+) -> dict[str, Cell]:
+    """The cells that tables of profiles share, by column."""
+    cells: dict[str, Cell] = {}
+    if model.utility:
+        cells["Certainty equivalent"] = figure(profile.value, money.bare, best=best)
+    cells["Mean"] = figure(profile.mean, money.bare, best=best and not model.utility)
+    cells |= {name: figure(getattr(profile, name.lower()), money.bare) for name in ("SD", "Worst", "Best")}
+    if target is not None:
+        name = (
+            f"P({'below' if model.sign > 0 else 'above'} {Money.fitting([target], money.unit).bare(target)})"
+        )
+        cells[name] = figure(profile.chance_worse_than(target), format_probability)
+    elif model.sign > 0:
+        cells["P(loss)"] = figure(profile.chance_of_loss, format_probability)
+    return cells

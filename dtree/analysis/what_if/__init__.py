@@ -1,0 +1,1 @@
+"""Sensitivity analysis: the one rollback, over arrays of scenarios."""

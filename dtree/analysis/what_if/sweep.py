@@ -1,0 +1,184 @@
+"""One-way sensitivity: the value of each first alternative as one variable moves, and the switch points."""
+
+from functools import cached_property
+from itertools import compress
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+from attrs import frozen
+
+from dtree.analysis.solution import Solution
+from dtree.analysis.what_if.grid import Floats, Vary, as_vary, grid
+from dtree.analysis.what_if.scenarios import Scenarios
+from dtree.analysis.what_if.switches import Scan, Switch, scan, switch_sheet
+from dtree.analysis.what_if.words import (
+    base_case,
+    either,
+    first_alternatives,
+    held_note,
+    measured,
+    plain,
+    spaced,
+)
+from dtree.errors import located
+from dtree.model.formula import Amount
+from dtree.model.model import Model, Problem, as_model
+from dtree.report.numbers import Money, tidy
+from dtree.report.result import Result
+from dtree.report.sheet import Sheet, figure
+
+if TYPE_CHECKING:
+    from dtree.analysis.what_if.strategy_map import StrategyMap
+
+_MOST_STRETCHES_TOLD = 6
+
+
+@frozen(eq=False, repr=False)
+class Sweep(Result):
+    model: Model
+    variable: str
+    x: Floats
+    curves: Scan
+    """The same lines on the finer grid that was scanned for switches."""
+    first_only: bool
+
+    @property
+    def value(self) -> Floats:
+        """Of the best policy, at each of `x`."""
+        return self.curves.value[:: self._stride]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The first alternatives. Empty if the tree does not start with a decision."""
+        return first_alternatives(self.model)
+
+    @property
+    def alternatives(self) -> Floats:
+        """A row for each of `labels`: its value at each of `x`, if the best choices follow it."""
+        return self.curves.alternatives[:, :: self._stride]
+
+    @property
+    def best(self) -> list[tuple[str, ...]]:
+        """The best first choice at each of `x`, with all ties."""
+        return [tuple(compress(self.labels, flags)) for flags in self._first]
+
+    @property
+    def switches(self) -> tuple[Switch, ...]:
+        """In rising order, for every decision that the best policy can reach."""
+        return self.curves.switches
+
+    @cached_property
+    def base(self) -> Solution:
+        return base_case(self.model, [self.variable])
+
+    @property
+    def headline(self) -> str:
+        """What the sweep shows, in a line."""
+        first = [switch for switch in self.switches if not switch.path]
+        if len(first) == 1:
+            before, after, at = either(first[0].before), either(first[0].after), plain(first[0].at)
+            return f"{before} is best below {self.variable} = {at}, and {after} above"
+        if first or (self.switches and not self.labels):
+            what, count = "first choice" if first else "policy", len({s.at for s in first or self.switches})
+            times = {1: "once", 2: "twice"}.get(count, f"{count:,} times")
+            return f"The best {what} changes {times} with {self.variable}"
+        ends = f"from {self.variable} = {plain(self.x[0])} to {plain(self.x[-1])}"
+        if not self.labels:
+            return f"No decision changes {ends}"
+        wins = self.curves.first.sum(axis=1)
+        return f"{either([*compress(self.labels, wins == wins.max())])} is best {ends}"
+
+    def report(self) -> list[str | Sheet]:
+        sentences = [f"{self.headline}."]
+        first = [switch for switch in self.switches if not switch.path]
+        if 1 < len(first) < _MOST_STRETCHES_TOLD:
+            stretches = ", then ".join(f"{either(s.before)} up to {plain(s.at)}" for s in first)
+            sentences.append(f"Choose {stretches}, then {either(first[-1].after)}.")
+        if self.first_only:
+            sentences.append("Later decisions were not searched for switches.")
+        sheets = [self._values()]
+        if self.switches:
+            sheets.append(switch_sheet([(self.variable, switch) for switch in self.switches], self._money))
+        return [*sentences, *held_note(self.base), *sheets]
+
+    def record(self) -> dict[str, Any]:
+        lines = zip(self.labels, self.alternatives.tolist())
+        return {
+            "variable": self.variable,
+            "measure": self.base.measure,
+            "x": self.x.tolist(),
+            "value": [*map(tidy, self.value.tolist())],
+            "best": [*map(list, self.best)],
+            "alternatives": [{"label": label, "value": [*map(tidy, line)]} for label, line in lines],
+            "switches": [switch.record() for switch in self.switches],
+            "first_only": self.first_only,
+        }
+
+    @property
+    def _stride(self) -> int:
+        return (len(self.curves.x) - 1) // (len(self.x) - 1)
+
+    @property
+    def _first(self) -> list[list[bool]]:
+        return self.curves.first[:, :: self._stride].T.tolist()  # type: ignore[no-any-return]
+
+    @cached_property
+    def _money(self) -> Money:
+        lines = np.vstack([self.alternatives, self.value])[:, :: len(self.x) // 100 + 1]
+        return Money.fitting([*lines.ravel().tolist(), *(s.value for s in self.switches)], self.model.unit)
+
+    def _values(self) -> Sheet:
+        money, write = self._money.bare, spaced(self.x)
+        columns = zip(self.x.tolist(), self.alternatives.T.tolist(), self._first, self.value.tolist())
+        rows = [
+            [figure(x, write), *(figure(v, money, best=b) for v, b in zip(line, best)), figure(top, money)]
+            for x, line, best, top in columns
+        ]
+        title = measured(self.base.measure, self._money)
+        return Sheet(title, [self.variable, *self.labels, "Best policy"], rows, "* best" * bool(self.labels))
+
+
+@overload
+def sweep(
+    problem: Problem,
+    name: str,
+    low: Amount | None = None,
+    high: Amount | None = None,
+    points: int | None = None,
+    *,
+    first_only: bool = False,
+) -> Sweep: ...
+@overload
+def sweep(
+    problem: Problem,
+    name: str,
+    low: Amount | None = None,
+    high: Amount | None = None,
+    points: int | None = None,
+    *,
+    against: str | tuple[Any, ...],
+    first_only: bool = False,
+) -> "StrategyMap": ...
+def sweep(
+    problem: Problem,
+    name: str,
+    low: Amount | None = None,
+    high: Amount | None = None,
+    points: int | None = None,
+    *,
+    against: str | tuple[Any, ...] | None = None,
+    first_only: bool = False,
+) -> "Sweep | StrategyMap":
+    """Move a variable from `low` to `high`, or over its own range, and find where the best policy changes.
+
+    `against` adds a second variable, as a name or as (name, low, high[, points]), and gives a map of
+    strategy regions. `first_only` looks for changes in the first decision alone.
+    """
+    model = as_model(problem)
+    with located(file=model.file):
+        if against is not None:
+            from dtree.analysis.what_if.strategy_map import map_strategies
+
+            return map_strategies(model, Vary(name, low, high, points), as_vary(against), first_only)
+        x = grid(model, name, low, high, points)
+        return Sweep(model, name, x, scan(Scenarios(model, [name], first_only=first_only), x), first_only)

@@ -1,0 +1,128 @@
+"""A simulation as cumulative curves, as a histogram, or as the worth of seeing each variable."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from dtree.analysis.simulation.monte_carlo import Simulation
+from dtree.analysis.simulation.summary import money_for
+from dtree.analysis.what_if.grid import Floats
+from dtree.analysis.what_if.words import either
+from dtree.drawing.charts.canvas import BEST, DASHES, INK, MUTED, SERIES, label, money_axis
+from dtree.drawing.charts.captions import footnotes, headline, side_legend
+from dtree.errors import AnalysisError, shorten
+from dtree.model.keys import look_up
+
+_MOST_CURVES = 6
+_MOST_BARS = 14
+_BINS = 50
+_LEVELS = (np.arange(500) + 0.5) / 500
+_TAILS = [0.005, 0.995]
+
+
+def chart(result: Simulation, ax: Axes, kind: str = "cumulative") -> None:
+    kinds = {"cumulative": _cumulative, "histogram": _histogram, "information": _information}
+    look_up(kind, kinds, "kind of chart")(result, ax)
+
+
+def _verdict(result: Simulation) -> str:
+    worth = f"{result.measure} {money_for(result)(result.value)}"
+    return f"Choose {either(result.best)}: {worth}" if result.best else f"Best policy: {worth}"
+
+
+def _noun(result: Simulation) -> str:
+    return "payoff" if result.model.goal == "max" else "cost"
+
+
+def _has_chance(result: Simulation) -> bool:
+    return not np.allclose(result.payoffs.sample, result.expected_values.sample, rtol=1e-9, atol=0)
+
+
+def _window(samples: list[Floats]) -> tuple[float, float]:
+    """Leaves out the far tails, which would squeeze the rest into a corner."""
+    ends = np.array([np.quantile(sample, _TAILS) for sample in samples])
+    low, high = float(ends.min()), float(ends.max())
+    margin = 0.05 * (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1)
+    return low - margin, high + margin
+
+
+def _cumulative(result: Simulation, ax: Axes) -> None:
+    noun, values = _noun(result), result.alternative_values
+    ranked = sorted(enumerate(result.alternatives), key=lambda item: -result.model.sign * item[1].value)
+    curves = [
+        (values[row], f"{shorten(each.label, 30)}: best in {each.chance_best:.0%} of draws")
+        for row, each in sorted(ranked[:_MOST_CURVES], key=lambda item: item[0])
+    ] or [(result.expected_values.sample, f"Expected {noun} in a draw")]
+    looks: list[dict[str, Any]] = [
+        {"color": SERIES[n], "linestyle": DASHES[n % len(DASHES)]} for n in range(len(curves))
+    ]
+    notes = [f"The {len(ranked) - _MOST_CURVES:,} worst alternatives are left out."] * (
+        len(ranked) > _MOST_CURVES
+    )
+    if _has_chance(result):
+        curves.append((result.payoffs.sample, f"Actual {noun} of the best policy"))
+        looks.append({"color": INK, "linewidth": 1})
+        notes.append(
+            f"Coloured: the expected {noun} in each draw. Black: with the chance nodes played out too."
+        )
+    low, high = _window([sample for sample, _ in curves])
+    entries: list[tuple[Artist, str]] = []
+    for (sample, name), look in zip(curves, looks):
+        x = np.quantile(sample, _LEVELS, method="inverted_cdf")
+        x = np.concatenate([[min(low, x[0]), x[0]], x, [x[-1], max(high, x[-1])]])
+        entries.append((ax.plot(x, np.concatenate([[0, 0], _LEVELS, [1, 1]]), **look)[0], name))
+    ax.set(xlim=(low, high), ylim=(-0.01, 1.01), ylabel="Chance of this amount or less")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.grid(axis="y")
+    ax.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
+    money_axis(ax.xaxis, noun.capitalize(), result.model.unit)
+    headline(ax, _verdict(result))
+    side_legend(ax, entries, width=18)
+    footnotes(ax, notes)
+
+
+def _histogram(result: Simulation, ax: Axes) -> None:
+    noun = _noun(result)
+    samples = {f"Expected {noun} in a draw": result.expected_values.sample}
+    if _has_chance(result):
+        samples[f"Actual {noun}, with the chance nodes played out"] = result.payoffs.sample
+    edges = np.linspace(*_window([*samples.values()]), _BINS + 1)
+    entries: list[tuple[Artist, str]] = []
+    for n, (name, sample) in enumerate(samples.items()):
+        shares = np.histogram(sample, edges)[0] / len(sample)
+        steps = ax.stairs(shares, edges, color=INK) if n else ax.stairs(shares, edges, fill=True, alpha=0.55)
+        entries.append((steps, name))
+    mean = ax.axvline(result.mean, color=BEST, linestyle="--", linewidth=1.5)
+    entries.append((mean, f"Mean, {money_for(result).bare(result.mean)}"))
+    ax.set(xlim=edges[[0, -1]], ylabel=f"Share of {len(result.payoffs.sample):,} draws")
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
+    ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
+    money_axis(ax.xaxis, f"{noun.capitalize()} of the best policy", result.model.unit)
+    headline(ax, _verdict(result))
+    side_legend(ax, entries, width=18)
+
+
+def _information(result: Simulation, ax: Axes) -> None:
+    gains, money = [*result.partial_evpi.items()][:_MOST_BARS], money_for(result)
+    if not gains or result.evpi is None or gains[0][1].value is None:
+        reason = gains[0][1].reason if gains else "it was skipped"
+        raise AnalysisError(f"there is no partial EVPI to chart: {result.clairvoyance.reason or reason}")
+    widths = [result.evpi, *(gain.value or 0.0 for _, gain in gains)]
+    bars = ax.barh(range(len(widths)), widths, 0.6, color=[MUTED, *[SERIES[0]] * len(gains)])
+    ax.bar_label(bars, [*map(money.bare, widths)], padding=5, size=9.5)
+    ax.set_yticks(
+        range(len(widths)), ["All variables", *(label(shorten(n, 22)) for n, _ in gains)], color=INK
+    )
+    ax.tick_params(axis="y", length=0)
+    ax.set(xlim=(0, 1.2 * result.evpi or 1), ylim=(max(len(gains), 3) + 0.6, -0.6))
+    ax.locator_params(axis="x", nbins=6)
+    money_axis(ax.xaxis, "Worth of seeing it before deciding", result.model.unit)
+    title = (
+        f"{gains[0][0]} is the variable most worth learning"
+        if widths[1]
+        else "No one variable is worth learning"
+    )
+    headline(ax, title, width=54)

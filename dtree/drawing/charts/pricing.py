@@ -1,0 +1,38 @@
+"""A bar for each uncertainty, the most valuable on top."""
+
+from matplotlib.axes import Axes
+
+from dtree.analysis.information.appraisal import baseline_in_words, caveats, listed
+from dtree.analysis.information.pricing import Ranking
+from dtree.drawing.charts.canvas import INK, SERIES, label, money_axis
+from dtree.drawing.charts.captions import footnotes, headline
+from dtree.errors import shorten
+
+MOST_BARS = 15
+
+
+def chart(result: Ranking, ax: Axes) -> None:
+    values = {name: found.value for name, found in list(result.values.items())[:MOST_BARS]}
+    money = result.money
+    bars = ax.barh(range(len(values)), [*values.values()], 0.6, color=SERIES[0])
+    ax.bar_label(bars, [money.bare(value) for value in values.values()], padding=5)
+    name_rows(ax, [*values])
+    ax.set_xlim(0, 1.18 * max(values.values(), default=0) or 1)
+    money_axis(ax.xaxis, "Value of learning it before the first decision", money.unit)
+    headline(ax, result.answer().removesuffix("."), width=50)
+    notes = [baseline_in_words(result.uninformed, money), *caveats(result.uninformed)]
+    if len(result.values) > MOST_BARS:
+        notes.append(f"{len(result.values) - MOST_BARS:,} uncertainties of less value are left out.")
+    if result.refused:
+        notes.append(f"The tree defines no value for {listed([*result.refused])}.")
+    footnotes(ax, notes, width=88)
+
+
+def name_rows(ax: Axes, names: list[str]) -> None:
+    """Label horizontal bars from the top. A few bars keep their thickness, and do not fill the height."""
+    lines = 2 if len(names) < 9 else 1
+    ax.set_yticks(range(len(names)), [label(shorten(name, 20 * lines), 22) for name in names], color=INK)
+    spare = max(3 - len(names), 0) / 2
+    ax.set_ylim(len(names) - 0.4 + spare, -0.6 - spare)
+    ax.tick_params(axis="y", length=0)
+    ax.locator_params(axis="x", nbins=5)
