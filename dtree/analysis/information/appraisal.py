@@ -13,11 +13,12 @@ from dtree.analysis.policy import Policy
 from dtree.analysis.position import Position
 from dtree.analysis.situations import Situation, node_of, probabilities_of
 from dtree.analysis.solution import Solution, solve
-from dtree.errors import DtreeError, shorten
+from dtree.errors import DtreeError
 from dtree.model.model import Model
 from dtree.report.numbers import Money, format_probability, tidy
 from dtree.report.result import Result
 from dtree.report.sheet import Cell, Sheet, figure
+from dtree.report.text import listed
 
 MAX_LISTED_OUTCOMES = 1_000
 
@@ -169,14 +170,6 @@ def _changes_a_decision(uninformed: Solution, solution: Solution, built: Informe
 def money_for(amounts: Iterable[float | None], unit: str) -> Money:
     """Information that is worth anything at all is not written as 0, however large the payoffs beside it."""
     return evolve(Money.fitting(amounts, unit), digits=1)
-
-
-def listed(names: Sequence[str], last: str = "and") -> str:
-    """The names in a sentence, as in "A, B and C"."""
-    words = [shorten(name, 40).strip() or "(unnamed)" for name in names[:8]]
-    if len(names) > 8:
-        words[7] = f"{len(names) - 7:,} more"
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def baseline_in_words(uninformed: Solution, money: Money) -> str:

@@ -13,7 +13,6 @@ from typing import Any
 
 from attrs import asdict, evolve, frozen
 
-from dtree.analysis.information.appraisal import listed
 from dtree.analysis.information.payoffs import Payoffs, evaluate_table, largest_payoff
 from dtree.analysis.policy import TIE
 from dtree.analysis.rollback import Rollback, Rule, roll_back
@@ -28,6 +27,7 @@ from dtree.model.traversal import bulk_allocation
 from dtree.report.numbers import Money, format_probability, tidy
 from dtree.report.result import Result
 from dtree.report.sheet import Cell, Sheet, figure
+from dtree.report.text import listed
 
 
 @frozen

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from dtree.analysis.information.appraisal import appraise, assumptions, caveats, listed, reason_for
+from dtree.analysis.information.appraisal import appraise, assumptions, caveats, reason_for
 from dtree.analysis.information.informed import inform, pasted_names
 from dtree.analysis.information.learnable import (
     About,
@@ -29,6 +29,7 @@ from dtree.model.model import Model, Problem, as_model, with_values
 from dtree.report.numbers import Money, tidy
 from dtree.report.result import Result
 from dtree.report.sheet import Cell, Sheet, figure
+from dtree.report.text import listed
 
 MAX_SINGLE_POINTS = 10_000
 """Pasted probabilities, and utilities that depend on wealth, are priced one point at a time."""

@@ -15,7 +15,6 @@ from dtree.analysis.information.appraisal import (
     baseline_in_words,
     caveats,
     difference,
-    listed,
     terms,
 )
 from dtree.analysis.information.payoffs import Payoffs, evaluate_table
@@ -29,6 +28,7 @@ from dtree.model.uncertainty import Uncertainty
 from dtree.report.numbers import Money, format_number, format_probability, tidy
 from dtree.report.result import Result
 from dtree.report.sheet import Cell, Figure, Sheet, figure
+from dtree.report.text import listed
 
 if TYPE_CHECKING:
     from dtree.analysis.information.comparison import Comparison

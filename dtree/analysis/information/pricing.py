@@ -16,7 +16,6 @@ from dtree.analysis.information.appraisal import (
     assumptions,
     baseline_in_words,
     caveats,
-    listed,
     money_for,
     reason_for,
     terms,
@@ -36,6 +35,7 @@ from dtree.model.traversal import bulk_allocation
 from dtree.report.numbers import Money
 from dtree.report.result import Result
 from dtree.report.sheet import Cell, Sheet, figure
+from dtree.report.text import listed
 
 MAX_RANKED_SITUATIONS = 2_000_000
 """A ranking solves the tree once for each uncertainty. This limits their number times its size."""

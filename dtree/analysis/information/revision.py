@@ -12,7 +12,6 @@ from typing import Any
 
 from attrs import frozen
 
-from dtree.analysis.information.appraisal import listed
 from dtree.analysis.levels import leading_levels
 from dtree.analysis.position import Position
 from dtree.analysis.solution import solve
@@ -24,6 +23,7 @@ from dtree.model.uncertainty import Uncertainty, with_ancestors
 from dtree.report.numbers import format_count, format_probability, tidy
 from dtree.report.result import Result
 from dtree.report.sheet import Cell, Sheet, figure
+from dtree.report.text import listed
 
 MAX_POPULATION = 10**12
 _POPULATIONS = (100, 1_000, 10_000, 100_000, 1_000_000)

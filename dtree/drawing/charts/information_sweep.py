@@ -6,10 +6,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from dtree.analysis.information.appraisal import listed
 from dtree.analysis.information.information_sweep import InformationSweep
 from dtree.drawing.charts.canvas import BEST, DASHES, INK, MUTED, SERIES, label, money_axis
 from dtree.drawing.charts.captions import footnotes, headline, side_legend
+from dtree.report.text import listed
 
 MOST_CURVES = 7
 _POINTS = 201

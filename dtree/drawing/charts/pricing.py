@@ -2,11 +2,12 @@
 
 from matplotlib.axes import Axes
 
-from dtree.analysis.information.appraisal import baseline_in_words, caveats, listed
+from dtree.analysis.information.appraisal import baseline_in_words, caveats
 from dtree.analysis.information.pricing import Ranking
 from dtree.drawing.charts.canvas import INK, SERIES, label, money_axis
 from dtree.drawing.charts.captions import footnotes, headline
 from dtree.errors import shorten
+from dtree.report.text import listed
 
 MOST_BARS = 15
 
