@@ -78,18 +78,23 @@ def quote(found: object) -> str:
         return f"{found:.12g}"
     if isinstance(found, int):
         return str(found) if found.bit_length() < 64 else "a huge number"
-    return "a mapping" if isinstance(found, dict) else f"a {type(found).__name__}"
+    kind = "mapping" if isinstance(found, dict) else type(found).__name__
+    return f"{'an' if kind[0] in 'AEIOUaeio' else 'a'} {kind}"
+
+
+def did_you_mean(wrong: str, known: Iterable[str]) -> str:
+    """A hint that gives the nearest known name, if any is near."""
+    from difflib import get_close_matches
+
+    folded = {name.casefold(): name for name in known}
+    near = get_close_matches(shorten(wrong).casefold(), folded, n=1, cutoff=0.65)
+    return f"Did you mean {quote(folded[near[0]])}?" if near else ""
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:
     """A hint that gives the nearest known name, or lists them."""
-    from difflib import get_close_matches
-
     names = list(dict.fromkeys(known))
-    folded = {name.casefold(): name for name in names}
-    if near := get_close_matches(shorten(wrong).casefold(), folded, n=1, cutoff=0.65):
-        return f"Did you mean {quote(folded[near[0]])}?"
-    if not names:
-        return ""
+    if (hint := did_you_mean(wrong, names)) or not names:
+        return hint
     more = ", ..." if len(names) > _MOST_NAMES_LISTED else "."
     return f"Choose from {', '.join(map(quote, names[:_MOST_NAMES_LISTED]))}{more}"

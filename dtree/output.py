@@ -9,13 +9,23 @@ from dtree.errors import FileError, quote
 
 FilePath = str | os.PathLike[str]
 
+REPORT_FORMATS = (".csv", ".md", ".html", ".json", ".txt")
+PICTURE_FORMATS = (".svg", ".pdf", ".png")
+DIAGRAM_FORMATS = (*PICTURE_FORMATS, ".pptx", ".tex", ".dot")
+
+
+def suffix_of(path: FilePath) -> str:
+    """The path's extension, such as ".svg", in lower case."""
+    if not isinstance(path, str | os.PathLike):
+        raise FileError(f"expected the name of a file to write, but found {quote(path)}")
+    return Path(path).suffix.lower()
+
 
 def format_of(path: FilePath, known: Collection[str]) -> str:
-    """The path's extension, such as ".svg", which must be one of the known ones."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in known:
-        found = f"the extension {quote(suffix)} is not one that fits here" if suffix else "no extension"
-        raise FileError(found, f"End the name with one of {', '.join(known)}.", [str(path)])
+    """The path's extension, which must be one of the known ones."""
+    if (suffix := suffix_of(path)) not in known:
+        cause = f"this cannot be written as {quote(suffix)}" if suffix else "the name has no extension"
+        raise FileError(cause, f"End the name with one of {', '.join(known)}.", [str(path)])
     return suffix
 
 

@@ -1,6 +1,6 @@
 """A solution in words, and as an indented outline."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -10,7 +10,7 @@ from dtree.errors import LimitError, shorten
 from dtree.model.census import sizes_below
 from dtree.model.nodes import Fork, branch_name
 from dtree.report.numbers import Money, format_probability
-from dtree.report.text import aligned, printable
+from dtree.report.text import aligned, listed, printable
 
 MAX_RECORDED_PATHS = 1_000_000
 _MOST_CHOICES = 20
@@ -64,6 +64,24 @@ def _conditions(position: Position) -> Iterator[str]:
         position = parent
 
 
+def verdict(solution: Solution, money: Money) -> list[str]:
+    """The policy and its value, in sentences."""
+    lines = [*policy_in_words(solution), f"{solution.measure.capitalize()}: {money(solution.value)}"]
+    if solution.model.utility:
+        utility = solution.expected_utility
+        lines.append(
+            f"Mean payoff {money(solution.expected_value)}, risk premium {money(solution.risk_premium)}"
+            + ("" if utility is None else f", expected utility {utility:.6g}")
+        )
+    return lines + held_in_words(solution.held_at_base)
+
+
+def held_in_words(names: Sequence[str]) -> list[str]:
+    """The caveat of any figure that takes these variables' distributions at their base values."""
+    sentence = 'Held at base values: {}. To average over the distributions, run "dtree simulate".'
+    return [sentence.format(listed(names))] if names else []
+
+
 def describe(solution: Solution) -> str:
     """The decision in words, then the tree."""
     model = solution.model
@@ -71,23 +89,11 @@ def describe(solution: Solution) -> str:
     amounts = (x for position, _ in rows for x in (position.value, position.payoff))
     money = Money.fitting(amounts, model.unit)
     lines = [model.title, ""] if model.title else []
-    lines += policy_in_words(solution)
-    lines.append(f"{solution.measure.capitalize()}: {money(solution.value)}")
-    if model.utility:
-        utility = solution.expected_utility
-        lines.append(
-            f"Mean payoff {money(solution.expected_value)}, risk premium {money(solution.risk_premium)}"
-            + ("" if utility is None else f", expected utility {utility:.6g}")
-        )
-    if solution.held_at_base:
-        names = shorten(", ".join(solution.held_at_base))
-        lines.append(
-            f'Held at base values: {names}. For the mean over the distributions, run "dtree simulate".'
-        )
+    lines += verdict(solution, money)
     table = [("", "P", "Cash flow", "Value", "P(path)"), *(_row(*row, money.bare) for row in rows)]
     lines += ["", *aligned(table), "", "□ decision  ○ chance  ◁ end  ▶ best  ✗ clipped"]
     if cut:
-        lines.append('The tree goes on past "…". Use --json for the policy, or "dtree draw" for any part.')
+        lines.append('The tree goes on past "…". --json lists the policy, and -o tree.csv every branch.')
     return "\n".join(map(printable, lines))
 
 

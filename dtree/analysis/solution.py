@@ -12,6 +12,7 @@ from dtree.errors import LimitError
 from dtree.model.distribution import Distribution
 from dtree.model.model import Model, Problem, as_model, with_tree
 from dtree.model.nodes import Displayed
+from dtree.output import FilePath
 from dtree.report.numbers import tidy
 
 MAX_POLICY_SIZE = 1_000_000
@@ -131,6 +132,12 @@ class Solution(Displayed):
         from dtree.analysis.outline import position_records
 
         return position_records(self)
+
+    def save(self, path: FilePath) -> None:
+        """Write the report as .csv, .md, .html, .json or .txt."""
+        from dtree.analysis.solution_report import SolutionReport
+
+        SolutionReport(self).save(path)
 
     def _list_policy(self) -> tuple[tuple[Choice, ...], bool]:
         choices: list[Choice] = []

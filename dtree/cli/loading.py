@@ -1,5 +1,6 @@
 """The arguments that name a model, shared by every command that takes one."""
 
+import re
 from argparse import ArgumentParser, Namespace
 
 from dtree.errors import DtreeError, located, quote
@@ -59,6 +60,8 @@ def _assignment(text: str) -> tuple[str, Amount]:
     name, equals, value = text.partition("=")
     if not equals:
         raise DtreeError(f"{quote(text)} has no value", "Write NAME=VALUE, such as fee=2.")
+    if re.search(r"[,;]\s*\w+\s*=(?!=)", value):
+        raise DtreeError(f"{quote(text)} sets several variables", "Give each its own --set.")
     try:
         return name.strip(), float(value)
     except ValueError:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from dtree.errors import DtreeError, quote, suggest
+from dtree.errors import DtreeError, did_you_mean, quote
 from dtree.report.text import printable
 
 COMMANDS = {
@@ -47,11 +47,12 @@ examples:
   dtree draw oil.json -o oil.pdf
 
 "dtree COMMAND --help" gives a command's options, and "dtree --version" the version."""
+_SEE_HELP = '"{} --help" lists the options, with examples.'
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise DtreeError(message, f'"{self.prog} --help" lists the options.')
+        raise DtreeError(message, _SEE_HELP.format(self.prog))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -73,24 +74,62 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def command_parser(name: str) -> argparse.ArgumentParser:
+    command = import_module(f"dtree.cli.{name}")
+    description, _, examples = str(command.__doc__).partition("examples:")
+    parser = _Parser(
+        prog=f"dtree {name}",
+        description=description,
+        epilog=f"examples:{examples}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    command.add_arguments(parser)
+    parser.set_defaults(run=command.run)
+    parser.usage = " ".join([parser.prog, *filter(None, map(_in_usage, parser._actions)), "[options]"])
+    return parser
+
+
+def _in_usage(action: argparse.Action) -> str:
+    """The usage line shows only the file and what is required."""
+    if not action.option_strings:
+        return str(action.metavar) if action.required else f"[{action.metavar}]"
+    return f"{action.option_strings[0]} {action.metavar}" if action.required else ""
+
+
 def _run(name: str = "--help", *words: str) -> None:
     if name in ("-h", "--help", "help"):
-        print(_HELP.format(commands="\n".join(f"  {key:<11}{text}" for key, text in COMMANDS.items())))
+        if words and words[0] in COMMANDS:
+            command_parser(words[0]).print_help()
+        else:
+            print(_HELP.format(commands="\n".join(f"  {key:<11}{text}" for key, text in COMMANDS.items())))
     elif name == "--version":
         from importlib.metadata import version
 
         print("dtree", version("dtree-analysis"))
-    elif name not in COMMANDS:
-        raise DtreeError(f"there is no command {quote(name)}", suggest(name, COMMANDS))
+    elif name in COMMANDS:
+        parser = command_parser(name)
+        arguments, strays = parser.parse_known_args(words)
+        if strays:
+            raise _stray(strays[0], parser)
+        arguments.run(arguments)
     else:
-        command = import_module(f"dtree.cli.{name}")
-        description, _, examples = str(command.__doc__).partition("examples:")
-        parser = _Parser(
-            prog=f"dtree {name}",
-            description=description,
-            epilog=f"examples:{examples}",
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
-        )
-        command.add_arguments(parser)
-        command.run(parser.parse_args(words))
+        hint = did_you_mean(name, COMMANDS) or '"dtree --help" lists the commands.'
+        if "." in name:
+            hint = f"The command comes before the file, as in {quote(f'dtree solve {name}')}."
+        raise DtreeError(f"there is no command {quote(name)}", hint)
+
+
+def _stray(word: str, parser: argparse.ArgumentParser) -> DtreeError:
+    """A word that no option took, with a guess at what was meant."""
+    if word.startswith("-"):
+        flags = (flag for action in parser._actions for flag in action.option_strings)
+        hint = did_you_mean(word.partition("=")[0], flags) or _SEE_HELP.format(parser.prog)
+        return DtreeError(f"{parser.prog} has no option {quote(word)}", hint)
+    if "=" in word:
+        hint = "Give each NAME=VALUE its own option, with no spaces: --set fee=2 --set tax=25%."
+    elif word.endswith((".csv", ".tsv", ".xlsx")):
+        hint = "Put --likelihoods before a further table to read, and -o before a file to write."
+    else:
+        hint = "Put -o before a file to write, and quotation marks around a name that has spaces."
+    return DtreeError(f"{quote(word)} belongs to no option", hint)

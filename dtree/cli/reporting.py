@@ -1,29 +1,41 @@
 """The arguments that say where a result goes, shared by the analysis commands."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
-from dtree.output import format_of
-from dtree.report.result import REPORT_FORMATS, Result, to_json
-
-PICTURE_FORMATS = (".svg", ".pdf", ".png")
+from dtree.output import PICTURE_FORMATS, REPORT_FORMATS, format_of, suffix_of
+from dtree.report.text import to_json
 
 
-def add_report_arguments(parser: ArgumentParser, picture: str = "") -> None:
+class Reportable(Protocol):
+    def record(self) -> dict[str, Any]: ...
+    def save(self, path: str) -> None: ...
+
+
+def add_report_arguments(
+    parser: ArgumentParser, picture: str = "", formats: Sequence[str] = PICTURE_FORMATS
+) -> None:
     """`picture` says what `-o` draws, if the command draws anything."""
+    pictures = formats if picture else ()
+    reports = [suffix for suffix in REPORT_FORMATS if suffix not in pictures]
+
+    def writable(path: str) -> str:
+        """Checked before the work, which may be long."""
+        format_of(path, [*pictures, *reports])
+        return path
+
+    drawn = f"{picture} ({', '.join(pictures)}) or " if picture else ""
+    written = f"write {drawn}the report ({', '.join(reports)})"
     parser.add_argument("--json", action="store_true", help="print full-precision numbers as JSON")
-    drawn = f"{picture} ({', '.join(PICTURE_FORMATS)}) or " if picture else ""
-    parser.add_argument(
-        "-o", "--output", metavar="OUT", help=f"write {drawn}the report ({', '.join(REPORT_FORMATS)})"
-    )
+    parser.add_argument("-o", "--output", type=writable, metavar="OUT", help=written)
+    parser.set_defaults(pictures=pictures)
 
 
-def deliver(result: Result, arguments: Namespace, save_picture: Callable[[str], None] | None = None) -> None:
+def deliver(
+    result: Reportable, arguments: Namespace, save_picture: Callable[[str], None] | None = None
+) -> None:
     """Write the file that `-o` names, if any, and then print the result."""
     if output := arguments.output:
-        pictures = PICTURE_FORMATS if save_picture else ()
-        if format_of(output, [*pictures, *REPORT_FORMATS]) in pictures and save_picture:
-            save_picture(output)
-        else:
-            result.save(output)
+        (save_picture if save_picture and suffix_of(output) in arguments.pictures else result.save)(output)
     print(to_json(result.record()) if arguments.json else f"{result}\n", end="")

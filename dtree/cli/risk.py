@@ -11,12 +11,12 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from dtree.cli.charting import deliver_with_chart
 from dtree.cli.loading import add_model_arguments, load_model
-from dtree.cli.reporting import PICTURE_FORMATS, add_report_arguments
+from dtree.cli.reporting import add_report_arguments
 from dtree.errors import DtreeError
+from dtree.output import PICTURE_FORMATS, suffix_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     model = load_model(arguments)
-    if arguments.chart and Path(arguments.output or "").suffix.lower() not in PICTURE_FORMATS:
+    if arguments.chart and suffix_of(arguments.output or "") not in PICTURE_FORMATS:
         raise DtreeError("--chart has no picture to draw in", "Add one, such as -o risk.svg.")
     if arguments.tolerance is not None:
         from dtree.analysis.risk.risk_tolerance import sweep_risk_tolerance

@@ -5,31 +5,28 @@ examples:
   dtree solve oil.json --set fee=12 --set p_dry=40%
   dtree solve oil.json --json
   dtree solve oil.json -o oil.svg
+  dtree solve oil.json -o branches.csv
 """
 
 from argparse import ArgumentParser, Namespace
 
 from dtree.analysis.solution import solve
 from dtree.cli.loading import add_model_arguments, load_model
+from dtree.cli.reporting import add_report_arguments, deliver
+from dtree.output import DIAGRAM_FORMATS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_arguments(parser)
-    parser.add_argument("--json", action="store_true", help="print full-precision numbers as JSON")
-    parser.add_argument(
-        "-o", "--output", metavar="OUT", help='also draw the solved tree, as "dtree draw" does'
-    )
+    add_report_arguments(parser, "the solved tree", DIAGRAM_FORMATS)
 
 
 def run(arguments: Namespace) -> None:
     solution = solve(load_model(arguments))
-    if arguments.output:
+
+    def save_tree(path: str) -> None:
         from dtree.drawing.diagram import draw
 
-        draw(solution).save(arguments.output)
-    if arguments.json:
-        from dtree.report.result import to_json
+        draw(solution).save(path)
 
-        print(to_json(solution.record()), end="")
-    else:
-        print(solution)
+    deliver(solution, arguments, save_tree)

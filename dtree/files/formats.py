@@ -1,4 +1,4 @@
-"""`load` and `save`: each picks a format by the file's extension, and imports only that format's code."""
+"""`load` picks a format by the file's extension, and imports only that format's code."""
 
 import os
 from collections.abc import Sequence
@@ -12,9 +12,9 @@ from dtree.files.json_reader import read_document
 from dtree.files.json_text import parse_json
 from dtree.files.source import MAX_FILE_BYTES, Source
 from dtree.model.inputs import check
-from dtree.model.model import Model, Problem, as_model
+from dtree.model.model import Model
 from dtree.model.traversal import bulk_allocation
-from dtree.output import FilePath, format_of, write_file
+from dtree.output import FilePath
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
@@ -102,14 +102,3 @@ def _listed(found: Any, what: str) -> list[str]:
         if not isinstance(name, str | os.PathLike):
             raise FileError(f"expected {what} as text, but found {quote(name)}")
     return list(map(os.fsdecode, names))
-
-
-def save(problem: Problem, path: FilePath) -> None:
-    """Write a model with its formulas and shared subtrees. A model that would not load is refused."""
-    from dtree.files.json_writer import write_document
-
-    format_of(path, [".json"])
-    model = as_model(problem)
-    with bulk_allocation():
-        check(model)
-        write_file(path, write_document(model))

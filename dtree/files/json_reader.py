@@ -31,6 +31,14 @@ SETTINGS = ("title", "source", "notes", "unit", "goal", "utility", "diagram", "v
 _NODE_KEYS = frozenset({"payoff", "decision", "chance", "use", "branches", "then"})
 _END_KEYS = frozenset({"label", "p", "payoff"})
 _BRANCH_KEYS = _NODE_KEYS | _END_KEYS
+_GUESSES = {
+    ("prob", "probability"): 'Did you mean "p"?',
+    ("value", "amount", "profit", "reward"): 'Did you mean "payoff"?',
+    ("cost",): 'Write a cost as a negative "payoff" or, with "goal": "min", as a positive one.',
+    ("children", "outcomes", "options", "alternatives"): 'Did you mean "branches"?',
+    ("name", "type", "kind"): 'A branch has a "label". A node is "decision": NAME or "chance": NAME.',
+}
+"""The keys that other tools use, and that are too far from ours for a spelling hint."""
 
 
 def read_document(document: object, file: str = "") -> Model:
@@ -111,7 +119,7 @@ class _Reader:
     def _lead(self, spec: dict[str, Any], allowed: frozenset[str], depth: int) -> tuple[Amount, Fork | None]:
         """The payoff that an object holds, and the node that it leads to."""
         if not spec.keys() <= allowed:
-            check_keys(spec, [], sorted(allowed))
+            _check_branch(spec, [], allowed)
         amount = as_amount(spec["payoff"]) if "payoff" in spec else 0
         kinds = ("decision" in spec) + ("chance" in spec)
         bodies = ("branches" in spec) + ("then" in spec)
@@ -138,14 +146,15 @@ class _Reader:
                 follower = self._follower(spec["then"], depth + 1)
             return Chance(self.uncertainties[name], follower)
         if type(branches := spec["branches"]) is not list:
-            raise ModelError(f'"branches" must be a list, but is {quote(branches)}', "", [name])
+            hint = 'Write [{"label": "A", "payoff": 1}, {"label": "B", "payoff": 2}].'
+            raise ModelError(f'"branches" must be a list, but is {quote(branches)}', hint, [name])
         labels: list[str] = []
         followers = []
         stated = False
         try:
             for branch in branches:
                 if type(branch) is not dict or type(branch.get("label")) is not str:
-                    as_text(check_keys(branch, ["label"], sorted(_BRANCH_KEYS))["label"], "a label")
+                    as_text(_check_branch(branch, ["label"], _BRANCH_KEYS)["label"], "a label")
                 if branch.keys() <= _END_KEYS:
                     amount, child = branch.get("payoff", 0), None
                 else:
@@ -168,6 +177,14 @@ class _Reader:
         return self.uncertainties[name]
 
 
+def _check_branch(spec: object, required: list[str], allowed: frozenset[str]) -> Mapping[str, Any]:
+    for keys, hint in _GUESSES.items():
+        for key in keys:
+            if isinstance(spec, dict) and key in spec:
+                raise ModelError(f"unknown key {quote(key)}", hint)
+    return check_keys(spec, required, sorted(allowed))
+
+
 def _malformed(spec: Mapping[str, Any]) -> ModelError:
     kinds = [key for key in ("decision", "chance", "use") if key in spec]
     bodies = [key for key in ("branches", "then") if key in spec]
@@ -176,7 +193,10 @@ def _malformed(spec: Mapping[str, Any]) -> ModelError:
         return ModelError(f'"{clash[0]}" and "{clash[1]}" cannot stand together', "Keep one of them.")
     if kinds:
         return ModelError('the key "branches" is missing', "List the node's branches.", [str(spec[kinds[0]])])
-    return ModelError(f'"{bodies[0]}" has no node', 'Add "decision" or "chance", with the node\'s name.')
+    hint = 'Add "decision" or "chance", with the node\'s name.'
+    if isinstance(spec.get("then"), dict):
+        hint = 'A branch and its next node share one object: move what "then" holds up beside the "label".'
+    return ModelError(f'"{bodies[0]}" has no node', hint)
 
 
 def _uses(spec: object) -> list[str]:

@@ -49,7 +49,8 @@ def parse_json(content: bytes | str) -> Any:
 
 
 def _hint(error: json.JSONDecodeError) -> str:
-    before, found = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos : error.pos + 1]
+    read = error.doc[: error.pos].rstrip()
+    before, found = read[-1:], error.doc[error.pos : error.pos + 1]
     if not found:
         return "The file ends too soon. Close every bracket."
     if "trailing comma" in error.msg or (before == "," and found in "]}"):
@@ -62,6 +63,12 @@ def _hint(error: json.JSONDecodeError) -> str:
         return 'JSON has no comments. Keep remarks under the top-level key "notes".'
     if found == "." or (found.isdigit() and before == ","):
         return "Write numbers as 0.5 or 1200, with a decimal point, a leading digit and no separators."
+    if found in "$£€":
+        return 'Leave the currency out, and give it once as the model\'s "unit".'
+    if found.isalpha() and before in ":,{[":
+        return 'Put keys, labels and formulas in quotation marks, as in "p": "rest".'
+    if found in '"{' and "delimiter" in error.msg and "\n" in error.doc[len(read) : error.pos]:
+        return f"A comma may be missing at the end of line {read.count(chr(10)) + 1}."
     return "Look just before this place for a missing comma, quotation mark or bracket."
 
 

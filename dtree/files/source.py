@@ -1,14 +1,17 @@
 """The files that one model is read from, as bytes or as text."""
 
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
-from dtree.errors import FileError, LimitError, quote
+from dtree.errors import FileError, LimitError, did_you_mean, quote
 from dtree.output import FilePath
 
 MAX_FILE_BYTES = 200_000_000
 MAX_TEXT_BYTES = 20_000_000
 """For CSV and YAML, which people type or export from a sheet."""
 
+_READABLE = (".json", ".csv", ".tsv", ".xlsx", ".yaml", ".yml")
 _ENCODING_HINT = (
     "Save it as UTF-8, or name its encoding: --encoding cp1252 for Excel's plain CSV in Western Europe and "
     "the Americas, --encoding utf-16 for its Unicode text."
@@ -28,7 +31,7 @@ class Source:
                 content = file.read(most + 1)
         except (OSError, ValueError) as error:
             cause = f"cannot be read: {str(getattr(error, 'strerror', error)).lower()}"
-            raise FileError(cause, "Check the name and the folder.") from None
+            raise FileError(cause, _other_name(Path(path)) or "Check the name and the folder.") from None
         if len(content) > most:
             hint = 'In dtree JSON, write each repeated part once, under "subtrees".'
             raise LimitError(f"the file is larger than {most // 10**6} MB", hint)
@@ -49,3 +52,14 @@ class Source:
             place = "line {}".format(text.count("\n", 0, text.index("\0")) + 1)
             raise FileError(f"this holds a NUL, so it is not {encoding} text", _ENCODING_HINT, [place])
         return text.removeprefix("\ufeff")
+
+
+def _other_name(path: Path) -> str:
+    """A hint at the file that a missing one may have been meant for."""
+    with suppress(OSError, ValueError):
+        if not path.exists():
+            names = [
+                found.name for found in islice(path.parent.iterdir(), 1_000) if found.suffix in _READABLE
+            ]
+            return did_you_mean(path.name if path.suffix else f"{path.name}.json", names)
+    return ""

@@ -1,16 +1,13 @@
 """What every analysis result can do: print, show in a notebook, and export."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dtree.errors import shorten
-from dtree.output import FilePath, format_of, write_file
+from dtree.errors import FileError, shorten
+from dtree.output import PICTURE_FORMATS, REPORT_FORMATS, FilePath, format_of, suffix_of, write_file
 from dtree.report.sheet import Sheet, escape_html, escape_markdown
-from dtree.report.text import printable
-
-REPORT_FORMATS = (".csv", ".md", ".html", ".json", ".txt")
+from dtree.report.text import printable, to_json
 
 
 class Result(ABC):
@@ -45,6 +42,9 @@ class Result(ABC):
 
     def save(self, path: FilePath) -> None:
         """Write the report as .csv, .md, .html, .json or .txt."""
+        if suffix_of(path) in PICTURE_FORMATS:
+            hint = "For a chart, use plot(result).figure.savefig(path). For a tree, draw(model).save(path)."
+            raise FileError("save() writes a result's report, and no picture", hint, [str(path)])
         writers: dict[str, Callable[[], str]] = {
             # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
             ".csv": lambda: "\ufeff" + self.csv(),
@@ -74,9 +74,3 @@ class Result(ABC):
         return "\n".join(
             f"<p>{escape_html(p)}</p>" if isinstance(p, str) else p.html(whole=whole) for p in parts
         )
-
-
-def to_json(record: dict[str, Any]) -> str:
-    """One top-level key to a line."""
-    lines = (f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in record.items())
-    return "{\n" + ",\n".join(lines) + "\n}\n"

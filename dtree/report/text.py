@@ -1,7 +1,9 @@
 """A user's text in sentences and in the terminal: it stays text, and columns stay straight in any script."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from dtree.errors import shorten
 
@@ -43,3 +45,9 @@ def aligned(rows: Iterable[Iterable[str]], left: Sequence[int] = (0,)) -> list[s
         )
         lines.append("  ".join(padded).rstrip())
     return lines
+
+
+def to_json(record: dict[str, Any]) -> str:
+    """One top-level key to a line."""
+    lines = (f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in record.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"

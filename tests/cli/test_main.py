@@ -1,3 +1,5 @@
+import csv
+import json
 import shutil
 import subprocess
 import sys
@@ -33,6 +35,22 @@ def test_set_takes_numbers_and_formulas(cli):
     assert (result["value"], result["best"]) == (25, ["No test", "Test"])
 
 
+def test_a_formula_in_set_may_hold_commas_and_comparisons(cli):
+    assert cli("solve", TECHNOMETRICS, "--set", "fee=min(5, p_good == 0.75)", "--json").json["value"] == 26.25
+
+
+def test_solve_writes_its_report_like_any_other_analysis(cli, tmp_path):
+    for suffix in "csv", "md", "json", "txt":
+        printed = cli("solve", TECHNOMETRICS, "-o", tmp_path / f"report.{suffix}").out
+    assert (tmp_path / "report.txt").read_text("utf-8") == printed
+    assert json.loads((tmp_path / "report.json").read_text())["value"] == 26.25
+    assert "Choose Test." in (tmp_path / "report.md").read_text("utf-8")
+    rows = [*csv.DictReader((tmp_path / "report.csv").read_text("utf-8-sig").splitlines())]
+    first = [(row["Branch"], float(row["Value"]), row["Policy"]) for row in rows if row["After row"] == "1"]
+    assert first == [("No test", 25, "clipped"), ("Test", approx(26.25), "best")]
+    assert sum(float(row["P(path)"]) for row in rows if row["Leads to"] == "terminal") == approx(1)
+
+
 def test_flip_as_json(cli):
     first = cli("flip", DISEASE, "--json").json["paths"][0]
     assert first == {
@@ -53,7 +71,15 @@ def test_flip_writes_a_model_that_flips_back(cli, tmp_path):
     [
         (["solve", "nowhere.json"], "nowhere.json: cannot be read: no such file"),
         (["slove", TECHNOMETRICS], 'Did you mean "solve"'),
+        (["solve", TREES / "technometrics"], 'Did you mean "technometrics.json"'),
+        (["oil.json"], 'as in "dtree solve oil.json"'),
         (["solve"], "required: FILE"),
+        (["solve", TECHNOMETRICS, "--jsn"], 'no option "--jsn".\nDid you mean "--json"'),
+        (["solve", TECHNOMETRICS, "--set", "fee=1", "p_good=0.5"], "its own option"),
+        (["solve", TECHNOMETRICS, "--set", "fee=1,p_good=0.5"], "its own --set"),
+        (["solve", TECHNOMETRICS, "tree.svg"], "Put -o before"),
+        (["voi", TREES / "harvest.csv", TREES / "forecast.csv"], "Put --likelihoods before"),
+        (["simulate", "not read yet.json", "-o", "chart.jpg"], 'cannot be written as ".jpg"'),
         (["solve", TECHNOMETRICS, "--set", "fees=1"], 'Did you mean "fee"'),
         (["solve", TECHNOMETRICS, "--set", "fee"], "NAME=VALUE"),
         (["solve", TECHNOMETRICS, "--set", "fee=nan"], "fee: nan is not a usable amount"),
@@ -75,6 +101,7 @@ def test_no_command_overwrites_its_input(cli, tmp_path):
 def test_every_command_has_help_with_examples(cli, command):
     assert f"examples:\n  dtree {command}" in cli(command, "--help").out
     assert command in cli("--help").out
+    assert cli("help", command).out == cli(command, "--help").out
 
 
 def test_version(cli):
