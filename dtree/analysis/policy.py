@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import starmap
 
 from attrs import frozen
 
@@ -94,8 +93,8 @@ class Policy:
     def _largest_size(self) -> float:
         """A bound on every size, which spares the pass for `_sizes` unless there is a near tie."""
         inputs = self.rollback.inputs
-        payoffs = [node.payoffs if node.ready else inputs.payoffs(node) for node in inputs.model.forks]
-        return 3 * len(payoffs) * max(starmap(math.hypot, payoffs))
+        forks = inputs.model.forks
+        return 3 * sum([node.size if node.ready else math.hypot(*inputs.payoffs(node)) for node in forks])
 
     @cached_property
     def _sizes(self) -> Rollback:

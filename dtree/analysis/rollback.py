@@ -61,15 +61,15 @@ def roll_back(
     values[None] = 0.0
     varying = inputs.varying
     for situation in situations:
-        # Counting by hand is a third faster than `map` or `zip` over so few branches.
         worths = [*(situation.payoffs if situation.ready else payoffs_of(situation, inputs))]
-        index = 0
-        for child in situation.children:
-            if varying:
-                worths[index] = add_arrays(worths[index], values[child])
-            else:
+        if varying:
+            worths = [*map(add_arrays, worths, map(values.__getitem__, situation.children))]
+        elif not situation.last:
+            # Counting by hand is a third faster than `map` or `zip` over so few branches.
+            index = 0
+            for child in situation.children:
                 worths[index] += values[child]
-            index += 1  # noqa: SIM113
+                index += 1  # noqa: SIM113
         values[situation] = rule(situation, worths)
     return Rollback(inputs, situations, values)
 

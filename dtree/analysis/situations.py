@@ -31,13 +31,14 @@ State = TypeVar("State", bound=Hashable)
 class Step:
     """A node in one situation, with its numbers evaluated. It has a node's columns, to roll back alike."""
 
-    __slots__ = ("cash", "children", "impossible", "node", "payoffs", "probabilities")
+    __slots__ = ("cash", "children", "impossible", "last", "node", "payoffs", "probabilities")
     ready = True
 
     node: Fork
     payoffs: Sequence[Value]
     probabilities: Sequence[Value] | None
     children: Sequence["Situation | None"]
+    last: bool
     impossible: Value
     """Whether the evidence so far cannot happen, so that `probabilities` are only stand-ins."""
     cash: Value
@@ -120,7 +121,7 @@ def by_knowledge(inputs: Inputs) -> list[Situation]:
                     gaps += zip(steps.values(), repeat(outcome), posterior[outcome])
                 odds = zip(zip(*map(posterior.__getitem__, node.labels)), impossible)
             for step, children, chances in zip(steps.values(), zip(*columns), odds):
-                step.node, step.payoffs, step.children = node, payoffs, children
+                step.node, step.last, step.payoffs, step.children = node, node.last, payoffs, children
                 step.probabilities, step.impossible = chances
             found += steps.values()
     if gaps:
@@ -164,7 +165,7 @@ def split(
         count += len(asked[situation])
         _check_count(count, what, "Shorten the tree, or let more of its paths come to the same amounts.")
         for state, step in asked.pop(situation).items():
-            step.node, step.impossible = node, impossible
+            step.node, step.last, step.impossible = node, node.last, impossible
             step.payoffs, step.probabilities = payoffs, probabilities
             if hasattr(situation, "cash"):
                 step.cash = situation.cash

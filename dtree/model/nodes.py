@@ -5,10 +5,10 @@ what makes large trees quick to build and solve. `branches` gives the same as `B
 None is the end of a path: a terminal's payoff joins the payoff of the branch that leads to it.
 """
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import repeat
+from math import hypot, inf
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from attrs import field, frozen
@@ -77,28 +77,28 @@ class Fork(Displayed):
 
     Wrong numbers are reported when they are evaluated, because the path to the node is known then.
     """
+    size: float
+    """If the node is ready, the root of its payoffs' sum of squares. Ties are judged against it."""
     last: bool
     """Whether every branch ends in a terminal."""
 
     def __init__(self, name: Uncertainty | str, branches: "Branches") -> None:
         # This runs once for each node of a large tree, so it is one loop whose common cases call nothing.
-        kind, source = type(self), name
-        uncertainty: Uncertainty | None = None
-        if isinstance(name, Uncertainty) and kind is Chance:
-            uncertainty = name
-            name = uncertainty.name
-        elif type(name) is not str or not name.isascii():
-            name = as_text(name, "a node's name")
-        payoffs: list[Amount] = []
+        kind, uncertainty = type(self), None
+        if type(name) is not str or not name.isascii():
+            uncertainty = name if isinstance(name, Uncertainty) and kind is Chance else None
+            name = uncertainty.name if uncertainty else as_text(name, "a node's name")
+        payoffs: list[Any] = []
         stated: list[Any] = []
-        amount: Amount
-        later = None
-        squares = total = 0.0
+        children, total = None, 0.0
         labels: tuple[str, ...] = ()
+        keys: Iterable[str]
+        followers: Iterable[Any]
         try:
-            keys, followers = (
-                (branches, branches.values()) if type(branches) is dict else _list(source, branches)
-            )
+            if type(branches) is dict:
+                keys, followers = branches, branches.values()
+            else:
+                keys, followers = _list(uncertainty, branches)
             labels, ends = _checked_labels(*keys)
             for follower in followers:
                 form = type(follower)
@@ -106,28 +106,27 @@ class Fork(Displayed):
                     p, follower = follower
                     form = type(follower)
                     stated.append(p)
-                    total += (
-                        p if type(p) is float and p >= 0.0 else p if type(p) is int and 0 <= p <= 1 else 2.0
-                    )
-                if form is float:
-                    squares += follower * follower
+                    total += p if (type(p) is float and p >= 0.0) or (type(p) is int and 0 <= p <= 1) else inf
+                if form is float or form is int:
                     payoffs.append(follower)
                     continue
-                if form is Decision or form is Chance:
-                    amount, child = 0, follower
+                if form is Chance or form is Decision:
+                    amount: Amount = 0
                 else:
-                    amount, child = (follower, None) if form is int else _follow(follower)
-                    if isinstance(amount, str) or not -LARGEST < amount < LARGEST:
-                        squares = math.inf
-                if child is not None:
-                    later = later or [*ends]
-                    later[len(payoffs)] = child
+                    amount, follower = _follow(follower)
+                if follower is not None:
+                    children = children or [*ends]
+                    children[len(payoffs)] = follower
                 payoffs.append(amount)
-            ready = squares < _LARGEST_SQUARED
+            amounts = tuple(payoffs)
+            try:
+                size = hypot(*amounts)
+            except (TypeError, OverflowError):
+                size = inf
             if kind is Chance and uncertainty is None:
                 probabilities = tuple(stated)
-                if not -TOLERANCE < total - 1.0 < TOLERANCE or len(stated) != len(labels):
-                    ready, probabilities = False, tuple(map(_stated_probability, followers))
+                if abs(total - 1.0) >= TOLERANCE or len(stated) != len(labels):
+                    size, probabilities = inf, tuple(map(_stated_probability, followers))
             else:
                 probabilities = None
                 if stated or (uncertainty is not None and labels != uncertainty.outcomes):
@@ -138,12 +137,13 @@ class Fork(Displayed):
         _set_class(draft, _Draft)
         draft.name = name
         draft.labels = labels
-        draft.payoffs = tuple(payoffs)
-        draft.children = tuple(later) if later else ends
+        draft.payoffs = amounts
+        draft.children = tuple(children) if children else ends
         draft.probabilities = probabilities
         draft.uncertainty = uncertainty
-        draft.ready = ready
-        draft.last = not later
+        draft.ready = size < LARGEST
+        draft.size = size
+        draft.last = not children
         draft.__class__ = kind
 
     @property
@@ -165,7 +165,6 @@ class _Draft(Fork):
 
 
 _set_class = vars(object)["__class__"].__set__
-_LARGEST_SQUARED = LARGEST**2
 
 
 class Decision(Fork):
@@ -240,7 +239,7 @@ def _follow(follower: object) -> tuple[Amount, Fork | None]:
         raise ModelError(cause, hint) from None
 
 
-def _list(source: Uncertainty | str, branches: Branches) -> Listing:
+def _list(uncertainty: Uncertainty | None, branches: Branches) -> Listing:
     if isinstance(branches, Listing):
         return branches
     if isinstance(branches, Mapping):
@@ -249,8 +248,8 @@ def _list(source: Uncertainty | str, branches: Branches) -> Listing:
         listed = list(branches)
         if all(isinstance(branch, Branch) for branch in listed):
             return Listing([b.label for b in listed], [shorthand(b.p, b.payoff, b.then) for b in listed])
-    elif isinstance(source, Uncertainty):
-        return Listing(source.outcomes, [branches] * len(source.outcomes))
+    elif uncertainty:
+        return Listing(uncertainty.outcomes, [branches] * len(uncertainty.outcomes))
     raise ModelError("expected a mapping of labels, or a list of Branch values")
 
 
