@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from dtree.errors import DtreeError, FileError, ModelError, located, quote, shorten
 from dtree.files.mathjs import Scope, Translator
 from dtree.files.namespace import Namespace, declare_values, grouped, negated
-from dtree.model.formula import Amount, add_amounts, evaluate
+from dtree.model.formula import Amount, add_amounts, evaluate, is_rest
 from dtree.model.keys import look_up
 from dtree.model.model import Model
 from dtree.model.nodes import Branch, Chance, Decision, Fork, branch_name, rebuild
@@ -193,6 +193,7 @@ def _at_extremes(tree: Fork, names: Namespace, goal: str, pick: str) -> Fork:
     """A rule with no probabilities, as a tree that has them: the extreme branch is certain, and ties share.
 
     Which branch that is depends on the payoffs. They all become variables, so that it follows any change.
+    The file's own probabilities stay in the formulas, and one variable switches to them.
     """
     named: dict[Fork | None, Any] = {None: None}
     for node in children_first(tree):
@@ -209,15 +210,27 @@ def _at_extremes(tree: Fork, names: Namespace, goal: str, pick: str) -> Fork:
         return f"{pick}({', '.join(branches)})"
 
     values = declare_values(forks, names, "value", goal, extreme)
+    switch = names.add("use_probabilities") if worths else ""
     made: dict[Fork | None, Any] = {None: None}
     for node in forks:
         made[node] = rebuild(node, node.payoffs, map(made.__getitem__, node.children))
         if node in worths:
             tests = [f"({worth} == {values[node]})" for worth in worths[node]]
             ties = names.add("ties", " + ".join(tests))
-            pairs = zip(made[node].branches, tests)
-            made[node] = Chance(
-                node.name, [Branch(b.label, b.then, p=f"{t} / {ties}", payoff=b.payoff) for b, t in pairs]
+            odds = (f"if({switch}, {p}, {test} / {ties})" for p, test in zip(_stated(node, names), tests))
+            branches = (
+                Branch(b.label, b.then, p=p, payoff=b.payoff) for b, p in zip(made[node].branches, odds)
             )
+            made[node] = Chance(node.name, branches)
     root: Fork = made[forks[-1]]
     return root
+
+
+def _stated(node: Fork, names: Namespace) -> list[Amount]:
+    """A chance node's probabilities, with "rest" worked out so that it can stand inside a formula."""
+    stated = [p or 0 for p in node.probabilities or ()]
+    if not (sharers := sum(map(is_rest, stated))):
+        return stated
+    others = grouped(add_amounts([p for p in stated if not is_rest(p)]))
+    rest = names.add("p_rest", f"max(0, 1 - {others})" + f" / {sharers}" * (sharers > 1))
+    return [rest if is_rest(p) else p for p in stated]

@@ -1,6 +1,5 @@
 """A utility curve on the Inputs sheet, and the formulas that lead from a gain to its utility and back."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,28 +13,29 @@ _STEEPEST = 700
 
 
 class Curve(NamedTuple):
-    """In both formulas, {0} stands for the argument. A gain is a total, or minus it if that is a cost."""
+    """In each formula, {0} stands for the argument. A gain is a total, or minus it if that is a cost."""
 
     utility: str
     gain: str
     scale: str
     """The size of the numbers that the way there and back passes through, and so of its rounding error."""
     of: Callable[[float], float]
-    """The utility of a total, as the sheet works it out."""
+    """The utility of a total."""
+    averaged: str = ""
+    """What `gain` takes the mean of, if not the utility: near 1, that has lost the digits of large gains."""
 
 
 def write_curve(page: Page, utility: Utility, sign: int) -> Curve:
     if isinstance(utility, ExponentialUtility):
-        # Without its usual 1 +, which changes no choice, the curve keeps all its digits for large gains.
-        formula = (
-            f"u = −exp({'−' * (sign > 0)}total / R). A negative R seeks risk, and drops the first minus."
-        )
+        power = f"exp({'−' * (sign > 0)}total / R)"
+        formula = f"u = 1 − {power}. A negative R seeks risk, with u = {power} − 1."
         r = _parameter(page, formula, "Risk tolerance R", utility.risk_tolerance)
         return Curve(
-            f"-SIGN({r})*EXP(-({{0}})/{r})",
-            f"-{r}*LN(ABS({{0}}))",
+            f"SIGN({r})*(1-EXP(-({{0}})/{r}))",
+            f"-{r}*LN({{0}})",
             f"ABS({r})",
-            lambda total: _exponential(sign * total, utility.risk_tolerance),
+            lambda total: _exponential(utility, total, sign),
+            f"EXP(-({{0}})/{r})",
         )
     if isinstance(utility, LogUtility):
         w = _parameter(page, f"u = ln(wealth {'+' if sign > 0 else '−'} total)", "Wealth", utility.wealth)
@@ -54,11 +54,11 @@ def _parameter(page: Page, formula: str, name: str, value: float) -> str:
     return page.far(row, 1)
 
 
-def _exponential(gain: float, tolerance: float) -> float:
-    if abs(gain) > _STEEPEST * abs(tolerance):
+def _exponential(utility: ExponentialUtility, total: float, sign: int) -> float:
+    if abs(total) > _STEEPEST * abs(utility.risk_tolerance):
         cause = f"a workbook cannot hold the utility of a total over {_STEEPEST} times the risk tolerance"
         raise AnalysisError(cause, "Check that the payoffs and the risk tolerance are in the same unit.")
-    return -math.copysign(math.exp(-gain / tolerance), tolerance)
+    return float(utility.of(total, sign))
 
 
 def _assessed(page: Page, utility: AssessedUtility, sign: int) -> Curve:

@@ -180,7 +180,8 @@ class TreeSheet:
         self._put(row, SIZE, _mean(row, SIZE), row.size)
         if self.curve:
             self._put(row, UTILITY, _mean(row, UTILITY), self.curve.of(row.value), "utility")
-            gain = self.curve.gain.format(row.at(UTILITY))
+            averaged = self.curve.averaged.format(self.minus + "{0}")
+            gain = self.curve.gain.format(_mean(row, VALUE, averaged) if averaged else row.at(UTILITY))
             self._put(row, VALUE, f"-({gain})" if self.minus else gain, row.value, "money bold")
         else:
             self._put(row, VALUE, _mean(row, VALUE), row.value, "money bold")
@@ -221,7 +222,8 @@ def _way_to(row: Row | None) -> Iterator[Row]:
         row = row.parent
 
 
-def _mean(row: Row, column: int) -> str:
+def _mean(row: Row, column: int, of: str = "{0}") -> str:
+    """The expectation of a column over the branches, or `of` a formula of it."""
     if row.children[-1].number - row.number == len(row.children) > 1:
-        return f"SUMPRODUCT({row.below(P)},{row.below(column)})"
-    return "+".join(f"{child.at(P)}*{child.at(column)}" for child in row.children)
+        return f"SUMPRODUCT({row.below(P)},{of.format(row.below(column))})"
+    return "+".join(f"{child.at(P)}*{of.format(child.at(column))}" for child in row.children)

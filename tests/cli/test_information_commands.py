@@ -63,7 +63,7 @@ def test_voi_against_a_variable(cli):
 def test_criteria(cli):
     found = cli("criteria", TREES / "air-fare.json", "--optimism", "90%", "--json").json
     assert (found["hurwicz"]["best"], found["hurwicz"]["value"]) == (["Charge 300"], approx(9.4))
-    assert "Minimax regret: Charge 200" in cli("criteria", TREES / "air-fare.json").out
+    assert "Minimax regret: choose Charge 200" in cli("criteria", TREES / "air-fare.json").out
 
 
 def test_revise_exports_its_tables(cli, tmp_path):

@@ -68,6 +68,15 @@ def test_the_worst_branch_follows_the_variables(opened):
     assert "maxi-min" in model.title
 
 
+def test_a_rule_without_probabilities_keeps_the_files_own(opened, tmp_path):
+    gamble = node("chance", edge("A", 40, p="q"), edge("B", 8, p="#"), edge("C", 0, p="#"))
+    save(opened(gamble, top={"rule": "maxi-min"}, code="q = 0.5"), tmp_path / "converted.json")
+    model = load(tmp_path / "converted.json")
+    assert solve(model).value == 0
+    assert solve(with_values(model, {"use_probabilities": 1})).value == 0.5 * 40 + 0.25 * 8
+    assert solve(with_values(model, {"use_probabilities": 1, "q": 0.25})).value == 0.25 * 40 + 0.375 * 8
+
+
 def test_the_rule_and_the_goal_can_be_replaced(opened):
     saved = {"rule": "maxi-max"}
     assert solve(opened(BET, top=saved, options={"rule": "expected-value-minimization"})).value == -0.5

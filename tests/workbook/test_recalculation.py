@@ -74,6 +74,10 @@ def cases():
         "costs": (costs, {}),
         "rounded tie": (Decision("", {"A": payoff(0.1, Decision("", {"B": 0.2})), "C": 0.3, "D": -1e15}), {}),
         "exponential": (Model(GAMBLE, utility=ExponentialUtility(1000)), {"Risk tolerance R": [50]}),
+        "large gains": (
+            Model(payoff(5000, GAMBLE), utility=ExponentialUtility(100)),
+            {"Risk tolerance R": [10]},
+        ),
         "seeking": (Model(GAMBLE, utility=ExponentialUtility(-50)), {}),
         "exponential costs": (evolve(costs, utility=ExponentialUtility(50)), {"Keep": [90]}),
         "log": (Model(GAMBLE, utility=LogUtility(25)), {"Keep": [0]}),
@@ -133,6 +137,7 @@ def answer(books, name):
         ("costs", 40, "Keep"),
         ("rounded tie", 0.3, "A or C"),
         ("exponential", 40, "Keep"),
+        ("large gains", 5040, "Keep"),
         ("seeking", 50 * math.log((math.exp(2) + 1) / 2), "Bet"),
         ("exponential costs", 50 * math.log((math.exp(2) + 1) / 2), "Bet"),
         ("log", math.sqrt(125 * 25) - 25, "Bet"),
@@ -187,3 +192,10 @@ def test_every_operation_means_the_same_in_a_spreadsheet(books):
     for n, text in enumerate(FORMULAS):
         assert found[f"f_{n}"] == approx(evaluate(text, VALUES), rel=1e-12), text
         assert not isinstance(found[f"f_{n}"], bool), text
+
+
+@pytest.mark.parametrize(
+    ("name", "utility"), [("exponential", 1 - math.exp(-40 / 50)), ("seeking", (math.exp(2) - 1) / 2)]
+)
+def test_the_exponential_utility_is_the_solvers(books, name, utility):
+    assert books[name][2]["Tree"]["H5"].value == approx(utility)

@@ -8,7 +8,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from dtree.analysis.information.informed import Informed, inform, settled
-from dtree.analysis.outline import choice_in_words, label_of
+from dtree.analysis.outline import choice_in_words, held_in_words, label_of
 from dtree.analysis.policy import Policy
 from dtree.analysis.position import Position
 from dtree.analysis.situations import Situation, node_of, probabilities_of
@@ -184,9 +184,7 @@ def caveats(uninformed: Solution) -> list[str]:
     notes = []
     if uninformed.model.utility:
         notes.append("Under the utility, information is worth the price at which the decider is indifferent.")
-    if names := uninformed.held_at_base:
-        notes.append(f'Held at base values: {listed(names)}. To price them too, run "dtree simulate".')
-    return notes
+    return notes + held_in_words(uninformed.held_at_base)
 
 
 def assumptions(values: Sequence[InformationValue]) -> list[str]:

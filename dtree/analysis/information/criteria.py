@@ -14,6 +14,7 @@ from typing import Any
 from attrs import asdict, evolve, frozen
 
 from dtree.analysis.information.payoffs import Payoffs, evaluate_table, largest_payoff
+from dtree.analysis.outline import held_in_words
 from dtree.analysis.policy import TIE
 from dtree.analysis.rollback import Rollback, Rule, roll_back
 from dtree.analysis.situations import Situation, node_of, probabilities_of, unfold
@@ -64,13 +65,16 @@ class Criteria(Result):
         amounts = (x for verdict in verdicts.values() for x in (verdict.value, *verdict.scores.values()))
         money = Money.fitting(amounts, self.model.unit)
         parts: list[str | Sheet] = [
-            f"{name}: {listed(verdict.best, 'or') + ', ' if verdict.best else ''}{money(verdict.value)}."
+            f"{name}: choose {listed(verdict.best, 'or')}, with a score of {money(verdict.value)}."
+            if verdict.best
+            else f"{name}: {money(verdict.value)}."
             for name, verdict in verdicts.items()
         ]
         if self.model.utility:
             parts.append("The criteria judge the payoffs themselves, and leave the utility aside.")
-        if held := [name for name, found in self.model.variables.items() if isinstance(found, Distribution)]:
-            parts.append(f"Held at base values: {listed(held)}.")
+        parts += held_in_words(
+            [n for n, found in self.model.variables.items() if isinstance(found, Distribution)]
+        )
         rows: list[list[Cell]] = [
             [a, *(figure(v.scores[a], money.bare, best=a in v.best) for v in verdicts.values())]
             for a in self.maximax.scores

@@ -1,8 +1,11 @@
 """The value of information against a variable, such as a prior or a test's accuracy."""
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from itertools import chain, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -33,6 +36,13 @@ from dtree.report.text import listed
 
 MAX_SINGLE_POINTS = 10_000
 """Pasted probabilities, and utilities that depend on wealth, are priced one point at a time."""
+_PEAK_PRECISION = 1e-8
+"""As a share of the range."""
+
+
+class Peak(NamedTuple):
+    at: float
+    value: float
 
 
 @frozen(eq=False, repr=False)
@@ -51,7 +61,7 @@ class InformationSweep(Result):
     @property
     def money(self) -> Money:
         heights = [float(x) for curve in self.values.values() for x in curve[:: len(curve) // 200 + 1]]
-        return Money.fitting(heights, self.model.unit)
+        return Money.fitting([*heights, *(peak.value for peak in self.peaks.values())], self.model.unit)
 
     def refined(self, points: int) -> "InformationSweep":
         """The same on a finer grid, so that a chart does not cut the corners of the curves."""
@@ -60,16 +70,20 @@ class InformationSweep(Result):
         x = np.union1d(self.x, evenly_spaced(self.x[0], self.x[-1], points))
         return _sweep(self.model, self.variable, x, self._questions)
 
+    @cached_property
+    def peaks(self) -> dict[str, Peak]:
+        """Each curve's highest point, which may lie between those of the grid."""
+        return {name: _climb(self, name, self._questions) for name in self.values}
+
     def peak(self, name: str) -> str:
-        """A curve's highest point on the grid, in words."""
-        curve, about = self.values[name], self._questions.about[name]
+        """A curve's highest point, in words."""
+        about, (at, top) = self._questions.about[name], self.peaks[name]
         subject = f"The value of learning {listed(about)}" if name == " and ".join(about) else f"The {name}"
-        top = int((curve >= curve.max() * (1 - 1e-9)).argmax())
-        if not curve[top]:
+        if not top:
             return f"{subject} is 0 at every point"
-        if curve.min() >= curve.max() * (1 - 1e-9):
-            return f"{subject} is {self.money(curve[top])} at every point"
-        return f"{subject} reaches {self.money(curve[top])} at {self.variable} = {self.x[top]:.4g}"
+        if self.values[name].min() >= top * (1 - 1e-6):
+            return f"{subject} is {self.money(top)} at every point"
+        return f"{subject} reaches {self.money(top)} at {self.variable} = {at:.4g}"
 
     def notes(self) -> list[str]:
         """What the figures mean, and what was assumed of pasted probabilities at the middle point."""
@@ -104,7 +118,8 @@ class InformationSweep(Result):
 
         record = {"variable": self.variable, "x": plain(self.x), "baseline": plain(self.baseline)}
         curves = {key: {n: plain(c) for n, c in getattr(self, key).items()} for key in ("values", "costs")}
-        return record | curves | {"refused": self.refused}
+        peaks = {name: peak._asdict() for name, peak in self.peaks.items()}
+        return record | curves | {"peaks": peaks, "refused": self.refused}
 
 
 @frozen
@@ -153,16 +168,10 @@ def sweep_information(
 
 def _sweep(model: Model, variable: str, x: Floats, questions: _Questions) -> InformationSweep:
     baseline = _values(model, variable, x)
-    # A baseline of 0 can be what is left of large payoffs, and has their rounding error.
-    noise = TIE * abs(baseline) + 1e-15 * largest_payoff(Inputs(model))
     values, refused = {}, {}
     for key, names in questions.about.items():
         try:
-            if pasted_names(model, names) or (model.utility and model.utility.depends_on_wealth):
-                values[key] = _point_by_point(model, variable, x, names, questions.independent)
-            else:
-                gain = model.sign * (_values(inform(model, names).model, variable, x) - baseline)
-                values[key] = np.where(gain > noise, gain, 0.0)
+            values[key] = _curve(model, variable, x, names, questions.independent, baseline)
         except AnalysisError as refusal:
             if not questions.skip_refusals:
                 raise
@@ -174,6 +183,52 @@ def _sweep(model: Model, variable: str, x: Floats, questions: _Questions) -> Inf
         costs = {key: np.full(len(x), evaluate(cost, variables)) for key, cost in questions.costs.items()}
     reasons = {key: reason_for(refusal) for key, refusal in refused.items()}
     return InformationSweep(model, variable, x, baseline, values, costs, reasons, questions)
+
+
+def _climb(sweep: InformationSweep, key: str, questions: _Questions) -> Peak:
+    """Look over the whole range, and then ever closer around the first of the highest points."""
+    model, variable, names = sweep.model, sweep.variable, questions.about[key]
+    x, heights = sweep.x, sweep.values[key]
+    low, high, singly = x[0], x[-1], _priced_singly(model, names)
+    close_enough = _PEAK_PRECISION * (high - low)
+    top = _first_highest(heights)
+    # A model need not have a value between the points asked for. Then the best point so far stands.
+    with suppress(DtreeError):
+        for points in chain([22], repeat(4)) if singly else repeat(202):
+            if high - low < close_enough:
+                break
+            more = evenly_spaced(low, high, points + 2)[1:-1]
+            baseline = _values(model, variable, more)
+            found = _curve(model, variable, more, names, questions.independent, baseline)
+            x, order = np.unique(np.append(x, more), return_index=True)
+            heights = np.append(heights, found)[order]
+            top = _first_highest(heights)
+            low, high = x[max(top - 1, 0)], x[min(top + 1, len(x) - 1)]
+    # The last digits are noise, and would show 0.5 as 0.49999999.
+    return Peak(_rounded(x[top], 10 * close_enough), _rounded(heights[top], 1e-7 * heights[top]))
+
+
+def _rounded(number: float, precision: float) -> float:
+    return round(float(number), -math.ceil(math.log10(precision))) + 0.0 if precision else 0.0
+
+
+def _first_highest(heights: Floats) -> int:
+    return int((heights >= heights.max() * (1 - 1e-12)).argmax())
+
+
+def _priced_singly(model: Model, names: Sequence[str]) -> bool:
+    return bool(pasted_names(model, names) or (model.utility and model.utility.depends_on_wealth))
+
+
+def _curve(
+    model: Model, variable: str, x: Floats, names: Sequence[str], independent: bool, baseline: Floats
+) -> Floats:
+    if _priced_singly(model, names):
+        return _point_by_point(model, variable, x, names, independent)
+    gain = model.sign * (_values(inform(model, names).model, variable, x) - baseline)
+    # A baseline of 0 can be what is left of large payoffs, and has their rounding error.
+    noise = TIE * abs(baseline) + 1e-15 * largest_payoff(Inputs(model))
+    return np.where(gain > noise, gain, 0.0)
 
 
 def _values(model: Model, variable: str, x: Floats) -> Floats:

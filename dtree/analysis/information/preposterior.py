@@ -10,13 +10,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from attrs import asdict, evolve, frozen
 
-from dtree.analysis.information.appraisal import (
-    appraise,
-    baseline_in_words,
-    caveats,
-    difference,
-    terms,
-)
+from dtree.analysis.information.appraisal import appraise, baseline_in_words, caveats, difference, terms
 from dtree.analysis.information.payoffs import Payoffs, evaluate_table
 from dtree.analysis.position import Position
 from dtree.analysis.solution import Solution, solve
@@ -87,7 +81,9 @@ class Preposterior(Result):
         """Fine enough for the values of information, which can be far smaller than the payoffs."""
         unit, gains = self.uninformed.model.unit, [found.evsi for found in self.experiments.values()]
         cells = [x for row in self.payoffs.rows.values() for x in row.values()]
-        groups = [*cells, *(self.prior.expected or {}).values()], [self.evpi, *gains]
+        outlooks = [self.prior, *(o for found in self.experiments.values() for o in found.results.values())]
+        expected = [x for outlook in outlooks for x in (outlook.expected or {}).values()]
+        groups = [*cells, *expected], [self.evpi, *gains]
         return max((Money.fitting(group, unit) for group in groups), key=lambda money: money.decimals)
 
     def answer(self) -> str:
@@ -194,9 +190,7 @@ def without_experiments(model: Model) -> tuple[Model, Uncertainty]:
         hint = "On a tree, value_of_information prices any uncertainty."
         raise AnalysisError("a pre-posterior analysis needs a payoff table", hint)
     if not isinstance(table.state, Uncertainty):
-        hint = (
-            f'Declare an uncertainty called {quote(table.state)}, or use "dtree criteria", which needs none.'
-        )
+        hint = 'Give a prior (in a spreadsheet, a row "Probability"), or run "dtree criteria".'
         raise AnalysisError("this table has no prior", hint)
     acting = evolve(model, tree=evolve(table, experiments={}), uncertainties=model.uncertainties.values())
     return acting, table.state

@@ -13,6 +13,7 @@ from typing import Any
 from attrs import frozen
 
 from dtree.analysis.levels import leading_levels
+from dtree.analysis.outline import held_in_words
 from dtree.analysis.position import Position
 from dtree.analysis.solution import solve
 from dtree.errors import AnalysisError, located, quote, shorten, suggest
@@ -23,7 +24,6 @@ from dtree.model.uncertainty import Uncertainty, with_ancestors
 from dtree.report.numbers import format_count, format_probability, tidy
 from dtree.report.result import Result
 from dtree.report.sheet import Cell, Sheet, figure
-from dtree.report.text import listed
 
 MAX_POPULATION = 10**12
 _POPULATIONS = (100, 1_000, 10_000, 100_000, 1_000_000)
@@ -98,7 +98,7 @@ class Revision(Result):
         ]
         more = " The worksheet has the other results." * (len(self.posterior) > 6)
         opening = f"P({shorten(state, 40)}) is {format_probability(prior)} before {shorten(self.test, 40)}"
-        held = [f"Held at base values: {listed(self.held_at_base)}."] if self.held_at_base else []
+        held = held_in_words(self.held_at_base)
         sheets = self.worksheet, self.joint_table, self.frequency_tree, self.count_table
         return [f"{opening}; then {', '.join(changes)}.{more}", *held, *sheets]
 
