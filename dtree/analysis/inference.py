@@ -8,8 +8,10 @@ column with one entry for each item of that list.
 
 from collections.abc import Iterable, Sequence
 from itertools import repeat
-from operator import add, getitem, is_, mul, truediv
+from operator import add, attrgetter, getitem, is_, mul, truediv
 from typing import NamedTuple
+
+from attrs import frozen
 
 from dtree.errors import LimitError
 from dtree.model.inputs import Inputs
@@ -30,13 +32,12 @@ class _Factor(NamedTuple):
     columns: dict[int, Column]
 
 
-class _Table(NamedTuple):
-    """One uncertainty: P(outcome | parents), by the evidence that holds them all."""
+@frozen
+class _Table:
+    """P(`field` | parents), by the evidence that holds the whole `family`. A field may join several."""
 
-    uncertainty: Uncertainty
     field: int
     family: int
-    codes: list[int]
     p: dict[int, Value]
 
 
@@ -44,8 +45,8 @@ class Network:
     def __init__(self, inputs: Inputs) -> None:
         self.field: dict[Uncertainty, int] = {}
         self.codes: dict[Uncertainty, dict[str, int]] = {}
-        self._tables: dict[Uncertainty, _Table] = {}
         self._ending_at: dict[int, _Table] = {}
+        self._products: dict[int, _Table] = {}
         self._dependent = 0
         """The uncertainties that have a parent or a child."""
         self._combinations = {0: [0]}
@@ -67,7 +68,7 @@ class Network:
                 for code, chance in zip(codes, row):
                     p[given | code] = chance
             shift += count.bit_length()
-            self._tables[uncertainty] = self._ending_at[shift] = _Table(uncertainty, field, family, codes, p)
+            self._ending_at[shift] = _Table(field, family, p)
             self._dependent |= family if parents else 0
 
     def relevant(self, ahead: int, seen: int) -> int:
@@ -76,8 +77,8 @@ class Network:
             return seen & ahead
         if (ahead, seen) not in self._relevant:
             bearing = ahead
-            for uncertainty in self.bearing_on(ahead & self._dependent, seen):
-                bearing |= self._tables[uncertainty].family
+            for table in self._bearing_on(ahead & self._dependent, seen):
+                bearing |= table.family
             self._relevant[ahead, seen] = bearing & seen
         return self._relevant[ahead, seen]
 
@@ -97,20 +98,28 @@ class Network:
         if field & seen:
             repeats = {s: [float(e & field == code) for e in evidence] for s, code in codes.items()}
             return repeats, [False] * len(evidence)
-        factors = [self._factor(other, seen, evidence) for other in self.bearing_on(field, seen)]
-        if len(factors) == 1:
+        tables = self._bearing_on(field, seen)
+        if len(tables) == 1:
             # Its own table is all that bears on it, so there is nothing to revise.
-            return dict(zip(codes, factors[0].columns.values())), [False] * len(evidence)
+            columns = self._factor(tables[0], seen, evidence).columns
+            return dict(zip(codes, columns.values())), [False] * len(evidence)
+        tables = self._multiplied(sorted(tables, key=attrgetter("field")), seen, len(evidence))
+        factors = [self._factor(table, seen, evidence) for table in tables]
         joint = self._product(self._eliminate(factors, field)).columns
         totals = _sum(joint.values())
-        impossible = [total == 0 for total in totals]
+        impossible = [total == 0.0 for total in totals]
         if not all(map(is_, impossible, repeat(False))):
             joint = {code: list(map(add, column, impossible)) for code, column in joint.items()}
             totals = _sum(joint.values())
         return {s: list(map(truediv, joint[code], totals)) for s, code in codes.items()}, impossible
 
     def bearing_on(self, targets: int, seen: int) -> list[Uncertainty]:
-        """The tables that a query needs: ancestors, linked to a target through unseen uncertainties."""
+        """The uncertainties whose tables a query needs, parents first."""
+        needed = sum(table.field for table in self._bearing_on(targets, seen))
+        return [uncertainty for uncertainty, field in self.field.items() if field & needed]
+
+    def _bearing_on(self, targets: int, seen: int) -> list[_Table]:
+        """The tables of ancestors that are linked to a target through unseen uncertainties."""
         wanted, waiting = targets | seen, []
         while wanted:
             # Parents have lower fields, so the highest one has no child left to come.
@@ -122,7 +131,7 @@ class Network:
             for table in reversed(waiting):
                 if table.family & linked:
                     linked |= table.family & ~seen
-                    found.append(table.uncertainty)
+                    found.append(table)
                 else:
                     apart.append(table)
             if len(apart) == len(waiting):
@@ -133,19 +142,35 @@ class Network:
     def _combinations_of(self, scope: int) -> list[int]:
         if scope not in self._combinations:
             found = [0]
-            for table in self._tables.values():
-                if table.field & scope:
-                    if len(found) * len(table.codes) > MAX_JOINT_OUTCOMES:
-                        cause = (
-                            f"Bayes' rule would need a table of over {MAX_JOINT_OUTCOMES:,} joint outcomes"
-                        )
-                        raise LimitError(cause, "Let the uncertainties depend on fewer others.")
-                    found = [known | code for known in found for code in table.codes]
+            for codes in (self._combinations[field] for field in self.field.values() if field & scope):
+                if len(found) * len(codes) > MAX_JOINT_OUTCOMES:
+                    cause = f"Bayes' rule would need a table of over {MAX_JOINT_OUTCOMES:,} joint outcomes"
+                    raise LimitError(cause, "Let the uncertainties depend on fewer others.")
+                found = [known | code for known in found for code in codes]
             self._combinations[scope] = found
         return self._combinations[scope]
 
-    def _factor(self, uncertainty: Uncertainty, seen: int, evidence: Sequence[int]) -> _Factor:
-        _, _, family, _, p = self._tables[uncertainty]
+    def _multiplied(self, tables: list[_Table], seen: int, count: int) -> list[_Table]:
+        """Multiply a prior by the likelihoods of its tests, while that beats reading each `count` times.
+
+        Products are kept, so a query that has seen one more test starts from the one before.
+        """
+        product, used = tables[0], 1
+        for table in tables[1:_PRODUCTS_PER_RESCALE]:
+            field, family, p = product.field | table.field, table.family, table.p
+            if (added := family & ~product.family) & ~seen:
+                break
+            if field not in self._products:
+                codes = self._combinations_of(added)
+                if len(product.p) * len(codes) > 4 * count:
+                    break
+                joint = {c | code: x * p[c & family | code] for code in codes for c, x in product.p.items()}
+                self._products[field] = _Table(field, product.family | family, joint)
+            product, used = self._products[field], used + 1
+        return [product, *tables[used:]]
+
+    def _factor(self, table: _Table, seen: int, evidence: Sequence[int]) -> _Factor:
+        family, p = table.family, table.p
         scope, columns = family & ~seen, {}
         for c in self._combinations_of(scope):
             columns[c] = [p[e & family | c] for e in evidence] if family & seen else [p[c]] * len(evidence)

@@ -114,15 +114,17 @@ def by_knowledge(inputs: Inputs) -> list[Situation]:
                 columns.append([wanted[known & old | new] for known in evidence])
                 count += len(wanted)
                 _check_count(count, "states of knowledge", "Use fewer tests, or tests with fewer results.")
-            odds: Iterable[tuple[Sequence[Value] | None, Value]] = repeat((inputs.probabilities(node), False))
+            odds: Iterable[Sequence[Value] | None] = repeat(inputs.probabilities(node))
+            impossible: Iterable[Value] = repeat(False)
             if uncertainty:
                 posterior, impossible = network.posterior(uncertainty, seen, evidence)
                 for outcome in sorted(posterior.keys() - node.labels):
                     gaps += zip(steps.values(), repeat(outcome), posterior[outcome])
-                odds = zip(zip(*map(posterior.__getitem__, node.labels)), impossible)
-            for step, children, chances in zip(steps.values(), zip(*columns), odds):
-                step.node, step.last, step.payoffs, step.children = node, node.last, payoffs, children
-                step.probabilities, step.impossible = chances
+                odds = zip(*map(posterior.__getitem__, node.labels))
+            rows = repeat(node.children) if node.last else zip(*columns)
+            for step, children, chances, cannot_happen in zip(steps.values(), rows, odds, impossible):
+                step.node, step.last, step.payoffs = node, node.last, payoffs
+                step.children, step.probabilities, step.impossible = children, chances, cannot_happen
             found += steps.values()
     if gaps:
         _close_gaps(found, gaps, inputs)

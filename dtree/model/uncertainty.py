@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import frozen
 
-from dtree.errors import ModelError, located, quote, suggest
+from dtree.errors import DtreeError, ModelError, located, quote, suggest
 from dtree.model.formula import Amount, as_amount
 
 
@@ -120,8 +120,10 @@ def _row(key: tuple[str, ...], level: object) -> dict[str, Amount]:
         raise ModelError("expected outcomes with their probabilities", hint, key)
     row = {}
     for outcome, p in level.items():
-        with located(*key, str(outcome)):
-            if isinstance(p, Mapping):
+        try:
+            if type(p) is not float and isinstance(p, Mapping):
                 raise ModelError("the table nests too deep", 'Name what each level depends on in "given".')
             row[as_text(outcome, "an outcome")] = as_amount(p)
+        except DtreeError as error:
+            raise error.within(*key, str(outcome)) from None
     return row

@@ -28,7 +28,6 @@ class BayesSheet:
     def __init__(self, new_page: Callable[[], Page], inputs: InputsSheet) -> None:
         self._new_page, self._inputs = new_page, inputs
         self._network = Network(inputs.inputs)
-        self._order = {uncertainty: n for n, uncertainty in enumerate(self._network.field)}
         self._written: dict[object, list[str]] = {}
         self._cells = 0
 
@@ -38,7 +37,7 @@ class BayesSheet:
         page = self._new_page()
         page.line("Bayes' rule", "title")
         page.line("Where the evidence cannot happen there is no posterior, and even odds stand in.", "note")
-        page.set_widths(len(self._order) + 2)
+        page.set_widths(len(self._network.field) + 2)
         return page
 
     def posterior(self, target: Uncertainty, seen: Seen) -> dict[str, str]:
@@ -47,7 +46,6 @@ class BayesSheet:
             return {outcome: str(int(outcome == seen[target])) for outcome in target.outcomes}
         fields = self._network.field
         factors = self._network.bearing_on(fields[target], sum(map(fields.__getitem__, seen)))
-        factors = sorted(factors, key=self._order.__getitem__)
         involved = {member for factor in factors for member in (factor, *factor.given)}
         evidence = {uncertainty: outcome for uncertainty, outcome in seen.items() if uncertainty in involved}
         key = target, frozenset(evidence.items())

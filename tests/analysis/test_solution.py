@@ -216,6 +216,24 @@ def test_a_chain_of_thirty_uncertainties_stays_small(backwards):
     assert len(solution.rollback.situations) < 60
 
 
+def test_optional_tests_in_turn_match_updating_one_result_at_a_time():
+    accuracies = [0.6, 0.9, 0.7, 0.65, 0.8, 0.75]
+    state = Uncertainty("State", {"Good": 0.4, "Bad": 0.6})
+    node = Decision("Act?", {"Act": Chance(state, {"Good": 100, "Bad": -90}), "Pass": 0})
+    for n, a in enumerate(reversed(accuracies)):
+        test = Uncertainty(f"T{n}", {"Good": {"+": a, "-": 1 - a}, "Bad": {"+": 1 - a, "-": a}}, given=state)
+        node = Decision("Buy?", {"No": node, "Yes": payoff(-1, then=Chance(test, node))})
+
+    def worth(p, left):
+        if not left:
+            return max(100 * p - 90 * (1 - p), 0)
+        results = [(p * a, p * a + (1 - p) * (1 - a)) for a in (left[0], 1 - left[0])]
+        tested = sum(total * worth(good / total, left[1:]) for good, total in results)
+        return max(worth(p, left[1:]), tested - 1)
+
+    assert solve(node).value == approx(worth(0.4, accuracies), rel=1e-12)
+
+
 def test_hundreds_of_unlikely_results_do_not_underflow():
     rows = {"Good": {"Rare": 0.001, "Usual": "rest"}, "Bad": {"Rare": 0.001, "Usual": "rest"}}
     node = BET
