@@ -56,7 +56,9 @@ def _refusal(cause: str, hint: str, path: Path, levels: Sequence[Level]) -> Anal
 def _as_chance(node: object, path: Path, levels: Sequence[Level]) -> Chance:
     if isinstance(node, Chance):
         return node
-    found = f"the decision {quote(node.name)} comes" if isinstance(node, Fork) else "the path ends"
+    found = "the path ends"
+    if isinstance(node, Fork):
+        found = f"the decision {quote(node.name)} comes" if node.name else "a decision comes"
     if not path:
         hint = 'A flip reorders the chance levels at the root. "dtree revise" works on any declared test.'
         raise AnalysisError(f"cannot flip: {found} before any chance node", hint)

@@ -100,6 +100,8 @@ class Position:
         """Follow branches by label or, where labels are empty or repeated, by index from 0."""
         position = self
         for step in path:
+            if isinstance(step, list | tuple):
+                raise AnalysisError("at() takes each label as an argument of its own", "Write at(*path).")
             children = position.children
             found = [child for child in children if step in (child.label, child.index)]
             if len(found) > 1:

@@ -63,6 +63,10 @@ def _hint(error: json.JSONDecodeError) -> str:
         return 'JSON has no comments. Keep remarks under the top-level key "notes".'
     if found == "." or (found.isdigit() and before == ","):
         return "Write numbers as 0.5 or 1200, with a decimal point, a leading digit and no separators."
+    if found == "`":
+        return "Delete the lines with ``` that came with the pasted text."
+    if found in "−–":
+        return 'Write a minus sign with the keyboard\'s "-".'
     if found in "$£€":
         return 'Leave the currency out, and give it once as the model\'s "unit".'
     if found.isalpha() and before in ":,{[":

@@ -138,7 +138,8 @@ class _Formulas:
             word, at = piece["word"], piece.end()
             if word and not (word in _FUNCTIONS and text[at:].lstrip().startswith("(")):
                 cause = f"{quote(word)} in {quote(text)} is not a variable, or a function that dtree imports"
-                raise FormulaError(cause, suggest(text[piece.start() :], self.known))
+                hint = suggest(text[piece.start() :], self.known)
+                raise FormulaError(cause, hint if word[0].isalnum() else "The operators are + - * / and ^.")
             formula += _FUNCTIONS[word] if word else piece[0]
         return simplest(formula)
 

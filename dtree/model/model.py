@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from os import PathLike
 from typing import Any, Literal, TypeAlias
 
 from attrs import evolve, field, frozen
@@ -17,6 +18,7 @@ from dtree.model.variables import Range, Variable, as_variables, require_variabl
 
 MAX_UNCERTAINTIES = 1_000
 
+_FILE_ENDINGS = (".json", ".csv", ".xlsx", ".yaml", ".yml")
 _GOALS: dict[str, Literal["max", "min"]] = {
     "max": "max", "maximise": "max", "maximize": "max", "min": "min", "minimise": "min", "minimize": "min",
 }  # fmt: skip
@@ -29,6 +31,11 @@ def _as_goal(goal: str) -> Literal["max", "min"]:
 
 
 def _as_content(tree: Follower | Table) -> Node | Table:
+    if isinstance(tree, PathLike) or (isinstance(tree, str) and tree.endswith(_FILE_ENDINGS)):
+        raise ModelError(f"expected a model or a tree, but found {quote(str(tree))}", "Read it with load().")
+    if hasattr(tree, "record"):
+        hint = "Give the model itself. A result prints, and plot() charts it."
+        raise ModelError(f"expected a model or a tree, but found {quote(tree)}", hint)
     return tree if isinstance(tree, Table) else as_node(tree)
 
 

@@ -62,7 +62,8 @@ def base_amount(variable: Variable) -> Amount:
 def require_variables(names: Iterable[str], variables: Mapping[str, Variable]) -> None:
     for name in names:
         if name not in variables:
-            hint = suggest(str(name), variables) or "This model has no variables."
+            none = 'This model has no variables. Name its numbers under "variables", in dtree JSON.'
+            hint = suggest(str(name), variables) or none
             raise ModelError(f"there is no variable {quote(name)}", hint)
 
 

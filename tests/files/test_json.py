@@ -111,6 +111,8 @@ def uses(name):
         (tree({"cost": 1}), 'a negative "payoff"'),
         (tree({"then": {"payoff": 1}}), 'move what "then" holds'),
         (tree({"decision": "E", "branches": {"b": 1}}), r'must be a list.*\nWrite \[{"label"'),
+        ('```json\n{"dtree": 1, "tree": 1}\n```', "Delete the lines with ```"),
+        ('{"dtree": 1, "tree": −1}', "the keyboard's"),
         ('{"dtree": 1}', 'either a "tree" or a "table"'),
         (tree({}, tilte="x"), 'unknown key "tilte".\nDid you mean "title"'),
         (tree({"Payoff": 1}), 'D > a: unknown key "Payoff".\nDid you mean "payoff"'),

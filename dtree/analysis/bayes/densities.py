@@ -95,7 +95,8 @@ class Density(ABC):
         if self.support[0] < low or self.support[1] > high:
             outside = self.cdf(low) + 1 - self.cdf(high)
             if outside > _MOST_OUTSIDE:
-                cause = f"a chance of success lies between 0 and 1, but {outside:.3g} of the prior is outside"
+                share = f"{100 * outside:.3g}%"
+                cause = f"a chance of success lies between 0 and 1, but {share} of the prior is outside"
                 raise AnalysisError(cause, "Use a beta prior, or another that stays between them.")
         return max(low, self.support[0]), min(high, self.support[1])
 

@@ -53,6 +53,8 @@ def ends_of(inputs: Inputs, vary: Vary) -> tuple[float, float]:
     if not isinstance(name, str):
         raise AnalysisError(f"expected the name of a variable, but found {quote(name)}")
     require_variables([name], inputs.model.variables)
+    if isinstance(low, list | tuple):
+        raise AnalysisError(f"the low end of {quote(name)} is {quote(low)}", "Give low and high separately.")
     if low is None or high is None:
         if (own := own_range(inputs, name)) is None:
             hint = f'Give the ends, as in {name}=0:1, or give the variable a "low" and a "high".'
