@@ -83,7 +83,9 @@ class Profile:
 
     def record(self) -> dict[str, Any]:
         return {
-            **{key: getattr(self, key) for key in ("value", "mean", "sd", "worst", "best", "chance_of_loss")},
+            **{key: getattr(self, key) for key in ("value", "mean", "sd", "chance_of_loss")},
+            "worst_payoff": self.worst,
+            "best_payoff": self.best,
             "quantiles": {str(level): self.quantile(level) for level in QUANTILES},
             "outcomes": [{"payoff": x, "probability": p} for x, p in self.outcomes.items()],
         }

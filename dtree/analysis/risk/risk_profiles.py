@@ -94,7 +94,7 @@ class RiskProfiles(Result):
 
         pairs = [{"better": d.better.label, "worse": d.worse.label, "order": d.order} for d in self.dominance]
         return {
-            "choose": self.policy.label if self.alternatives else None,
+            "best": list(self.solution.best),
             "measure": self.solution.measure,
             **fields(self.policy),
             "alternatives": [{"label": profile.label, **fields(profile)} for profile in self.alternatives],

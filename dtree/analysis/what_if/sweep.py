@@ -141,7 +141,7 @@ class Sweep(Result):
 @overload
 def sweep(
     problem: Problem,
-    name: str,
+    variable: str,
     low: Amount | None = None,
     high: Amount | None = None,
     points: int | None = None,
@@ -151,7 +151,7 @@ def sweep(
 @overload
 def sweep(
     problem: Problem,
-    name: str,
+    variable: str,
     low: Amount | None = None,
     high: Amount | None = None,
     points: int | None = None,
@@ -161,7 +161,7 @@ def sweep(
 ) -> "StrategyMap": ...
 def sweep(
     problem: Problem,
-    name: str,
+    variable: str,
     low: Amount | None = None,
     high: Amount | None = None,
     points: int | None = None,
@@ -179,6 +179,7 @@ def sweep(
         if against is not None:
             from dtree.analysis.what_if.strategy_map import map_strategies
 
-            return map_strategies(model, Vary(name, low, high, points), as_vary(against), first_only)
-        x = grid(model, name, low, high, points)
-        return Sweep(model, name, x, scan(Scenarios(model, [name], first_only=first_only), x), first_only)
+            return map_strategies(model, Vary(variable, low, high, points), as_vary(against), first_only)
+        x = grid(model, variable, low, high, points)
+        scenarios = Scenarios(model, [variable], first_only=first_only)
+        return Sweep(model, variable, x, scan(scenarios, x), first_only)
