@@ -32,6 +32,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="LOW:HIGH[:POINTS]",
         help="sweep the risk tolerance of an exponential utility; to seek risk, write --tolerance=-500:-50",
     )
+    parser.add_argument(
+        "--first-only", action="store_true", help="with --tolerance, follow the first choice alone"
+    )
     add_report_arguments(parser, "the chart")
 
 
@@ -39,6 +42,8 @@ def run(arguments: Namespace) -> None:
     model = load_model(arguments)
     if arguments.chart and suffix_of(arguments.output or "") not in PICTURE_FORMATS:
         raise DtreeError("--chart has no picture to draw in", "Add one, such as -o risk.svg.")
+    if arguments.first_only and arguments.tolerance is None:
+        raise DtreeError("--first-only goes with --tolerance")
     if arguments.tolerance is not None:
         from dtree.analysis.risk.risk_tolerance import sweep_risk_tolerance
         from dtree.cli.ranges import parse_vary
@@ -46,7 +51,8 @@ def run(arguments: Namespace) -> None:
         if arguments.target is not None:
             raise DtreeError("--target does not go with --tolerance", "Leave one of them out.")
         _, *span = parse_vary(f"tolerance={arguments.tolerance}")
-        deliver_with_chart(sweep_risk_tolerance(model, *span), arguments)  # type: ignore[arg-type]
+        result = sweep_risk_tolerance(model, *span, first_only=arguments.first_only)  # type: ignore[arg-type]
+        deliver_with_chart(result, arguments)
     elif arguments.strategies:
         from dtree.analysis.risk.strategies import strategies
 

@@ -13,12 +13,13 @@ from dtree.analysis.risk.totals import Tracer
 from dtree.analysis.rollback import roll_model
 from dtree.analysis.situations import Situation
 from dtree.analysis.solution import Solution
+from dtree.analysis.what_if.rows import Rows
 from dtree.analysis.what_if.words import held_note, measured
 from dtree.errors import AnalysisError, located, quote, suggest
 from dtree.model.curves import as_number
 from dtree.model.model import Model, Problem, as_model
 from dtree.model.traversal import bulk_allocation
-from dtree.report.numbers import Money, format_probability
+from dtree.report.numbers import Money, format_probability, tidy
 from dtree.report.result import Result
 from dtree.report.sheet import Cell, Sheet, figure
 
@@ -110,8 +111,13 @@ class RiskProfiles(Result):
         cells = [summary(p, model, money, self.target, best=n in best) for n, p in enumerate(profiles)]
         head = "First choice" if self.alternatives else "Policy"
         rows: list[list[Cell]] = [[p.label, *row.values()] for p, row in zip(profiles, cells)]
-        exact = Money.fitting(policy.payoffs.tolist(), model.unit).bare
-        outcomes = zip(policy.outcomes.items(), policy.probabilities.cumsum().clip(max=1).tolist())
+        exact = Money.fitting(policy.payoffs[:: len(policy.payoffs) // 10_000 + 1].tolist(), model.unit).bare
+        cumulative = policy.probabilities.cumsum().clip(max=1)
+
+        def outcome(n: int) -> list[Cell]:
+            odds = tidy(policy.probabilities.item(n)), cumulative.item(n)
+            return [figure(policy.payoffs.item(n), exact), *(figure(p, format_probability) for p in odds)]
+
         return [
             Sheet(measured("Risk profiles", money), [head, *cells[0]], rows),
             Sheet(
@@ -122,10 +128,7 @@ class RiskProfiles(Result):
             Sheet(
                 "Outcomes of the best policy",
                 ["Payoff" if model.sign > 0 else "Cost", "Probability", "Cumulative"],
-                [
-                    [figure(x, exact), figure(p, format_probability), figure(below, format_probability)]
-                    for (x, p), below in outcomes
-                ],
+                Rows(len(cumulative), outcome),
             ),
         ]
 

@@ -1,152 +1,109 @@
-"""`sweep_risk_tolerance`: the certainty equivalent of each first choice against the risk tolerance R.
+"""`sweep_risk_tolerance`: an ordinary sweep, whose variable is the R of an exponential utility."""
 
-Under an exponential utility CE(X; R) = |R| CE(X / |R|; ±1). So this is an ordinary sweep of a tree whose
-payoffs are divided by a variable, and shares its search for switch points.
-"""
-
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
-import numpy
+import numpy as np
 from attrs import evolve, frozen
-from numpy.typing import NDArray
 
-from dtree.analysis.rollback import roll_back
+from dtree.analysis.rollback import Rule, optimal, roll_back
 from dtree.analysis.situations import Situation, probabilities_of
 from dtree.analysis.solution import Solution, solve
 from dtree.analysis.what_if.grid import Floats, evenly_spaced
 from dtree.analysis.what_if.scenarios import Scenarios
-from dtree.analysis.what_if.switches import Scan, Switch, scan
-from dtree.analysis.what_if.words import either, first_alternatives, held_note, measured
+from dtree.analysis.what_if.sweep import Sweep
+from dtree.analysis.what_if.switches import scan
+from dtree.analysis.what_if.words import either, first_alternatives
 from dtree.errors import AnalysisError, located, quote
-from dtree.model.curves import ExponentialUtility, as_number
-from dtree.model.model import Model, Problem, as_model, with_tree
-from dtree.model.nodes import Decision, Fork, rebuild
+from dtree.model.curves import ExponentialUtility, as_number, exponential_equivalent
+from dtree.model.inputs import Inputs
+from dtree.model.model import Model, Problem, as_model
+from dtree.model.operations import Value
+from dtree.model.utility import Gamble
 from dtree.report.numbers import Money
-from dtree.report.result import Result
-from dtree.report.sheet import Sheet, figure
+from dtree.report.sheet import Sheet
 
-_MOST_STRETCHES_TOLD = 6
+SCAN_POINTS = 200
+"""Fewer than in other sweeps, because certainty equivalents have no jumps."""
 
 
 @frozen(eq=False, repr=False)
-class ToleranceSweep(Result):
-    model: Model
-    neutral: Solution
-    """With no utility. The certainty equivalents tend to its values as the tolerance grows in size."""
-    labels: tuple[str, ...]
-    x: Floats
-    curves: Scan
-    """The same lines on the finer grid that was scanned for switches."""
-
+class ToleranceSweep(Sweep):
     @property
-    def alternatives(self) -> Floats:
-        """A row for each of `labels`: its certainty equivalent at each of `x`."""
-        return self.curves.alternatives[:, self._columns]
+    def labels(self) -> tuple[str, ...]:
+        return first_alternatives(self.model) or ("Best policy",)
 
-    @property
-    def value(self) -> Floats:
-        return self.curves.value[self._columns]
-
-    @property
-    def switches(self) -> tuple[Switch, ...]:
-        """Of the first choice, in rising order."""
-        return self.curves.switches
+    @cached_property
+    def base(self) -> Solution:
+        """At the first of the tolerances."""
+        return solve(evolve(self.model, utility=ExponentialUtility(self.x[0])))
 
     @property
     def headline(self) -> str:
-        write = Money(self.model.unit, decimals=0, digits=4)
-        if len(self.switches) == 1:
-            at, before, after = self.switches[0].at, self.switches[0].before, self.switches[0].after
-            return f"{either(before)} up to a risk tolerance of {write(at)}, then {either(after)}"
-        if self.switches:
-            return f"The best first choice changes {len(self.switches):,} times with the risk tolerance"
+        write, first = self._write, [switch for switch in self.switches if not switch.path]
         ends = f"from {write(self.x[0])} to {write(self.x[-1])}"
-        if not self.neutral.best:
+        if len(self.labels) == 1:
             return f"The certainty equivalent, for a risk tolerance {ends}"
-        wins = self.curves.first.sum(axis=1)
-        return f"{either([*compress(self.labels, wins == wins.max())])} is best at any risk tolerance {ends}"
+        if len(first) == 1:
+            before, after = either(first[0].before), either(first[0].after)
+            return f"{before} up to a risk tolerance of {write(first[0].at)}, then {after}"
+        return super().headline if first else f"{self._most_often_best} is best at any risk tolerance {ends}"
 
     def report(self) -> list[str | Sheet]:
-        money = Money.fitting(self.value[:: len(self.x) // 100 + 1].tolist(), self.model.unit)
-        write = Money(self.model.unit, decimals=0, digits=4).bare
-        sentences = [f"{self.headline}."]
-        if 1 < len(self.switches) < _MOST_STRETCHES_TOLD:
-            stretches = ", then ".join(f"{either(s.before)} up to {write(s.at)}" for s in self.switches)
-            sentences.append(f"Choose {stretches}, then {either(self.switches[-1].after)}.")
+        parts = super().report()
         if self.model.utility and not isinstance(self.model.utility, ExponentialUtility):
-            sentences.append("An exponential utility stands in for the model's own.")
-        columns = zip(
-            self.x.tolist(), self.alternatives.T.tolist(), self.curves.first.T[self._columns].tolist()
-        )
-        rows = [
-            [figure(x, write), *(figure(value, money.bare, best=best) for value, best in zip(values, bests))]
-            for x, values, bests in columns
-        ]
-        sheet = Sheet(
-            measured("Certainty equivalent", money), ["Risk tolerance", *self.labels], rows, "* best"
-        )
-        return [*sentences, *held_note(self.neutral), sheet]
-
-    def record(self) -> dict[str, Any]:
-        lines = zip(self.labels, self.alternatives.tolist())
-        return {
-            "x": self.x.tolist(),
-            "value": self.value.tolist(),
-            "alternatives": [{"label": label, "value": line} for label, line in lines],
-            "switches": [switch.record() for switch in self.switches],
-            "held_at_base": list(self.neutral.held_at_base),
-        }
+            parts.insert(1, "An exponential utility stands in for the model's own.")
+        return parts
 
     @property
-    def _columns(self) -> NDArray[numpy.intp]:
-        return self.curves.x.searchsorted(self.x)
+    def _write(self) -> Money:
+        return Money(self.model.unit, decimals=0, digits=4)
+
+    @property
+    def _write_points(self) -> Money:
+        return self._write.bare
+
+
+class _Tolerances(Scenarios):
+    def __init__(self, model: Model, first_only: bool) -> None:
+        # Longer than any name of the user's, so it is none of them.
+        name = "tolerance_" + "_" * max(map(len, model.variables), default=0)
+        super().__init__(evolve(model, variables={**model.variables, name: 1}), [name], first_only=first_only)
+
+    def rule(self, inputs: Inputs) -> Rule:
+        best, sign, tolerance = optimal(inputs), self.model.sign, inputs.variables[self.names[0]]
+
+        def rule(situation: Situation, worths: list[Value]) -> Value:
+            if (odds := probabilities_of(situation, inputs)) is None:
+                return best(situation, worths)
+            return sign * exponential_equivalent(Gamble.of(odds, worths, sign), tolerance)
+
+        return rule
 
 
 def sweep_risk_tolerance(
-    problem: Problem, low: float | None = None, high: float | None = None, points: int | None = None
+    problem: Problem,
+    low: float | None = None,
+    high: float | None = None,
+    points: int | None = None,
+    *,
+    first_only: bool = False,
 ) -> ToleranceSweep:
     """Solve under an exponential utility, at tolerances spaced by equal ratios from `low` to `high`.
 
     Left out, the ends are a twentieth of the spread of the totals, and 20 times it. Negative ends seek risk.
+    `first_only` looks for changes in the first decision alone.
     """
     model = as_model(problem)
     with located(file=model.file):
         neutral = solve(evolve(model, utility=None))
         with located("risk tolerance"):
             x = _tolerances(neutral, low, high, points)
-        # Longer than any name of the user's, so it is none of them.
-        name = "tolerance_" + "_" * max(map(len, model.variables), default=0)
-        root = model.tree if isinstance(model.tree, Decision) else Decision("", {"Best policy": model.tree})
-        scaled = evolve(
-            model,
-            tree=_scaled(with_tree(model, root), f"{name}scale"),
-            variables={**model.variables, name: float(x[0]), f"{name}scale": f"1 / abs({name})"},
-            utility=ExponentialUtility(numpy.sign(x[0])),
-        )
-        found = _scan(Scenarios(scaled, [name], first_only=True), x)
-    curves = evolve(
-        found,
-        value=found.value * abs(found.x),
-        alternatives=found.alternatives * abs(found.x),
-        switches=tuple(evolve(switch, value=switch.value * abs(switch.at)) for switch in found.switches),
-    )
-    return ToleranceSweep(model, neutral, first_alternatives(scaled), x, curves)
-
-
-def _scan(scenarios: Scenarios, x: Floats) -> Scan:
-    if len(first_alternatives(scenarios.model)) > 1:
-        return scan(scenarios, x)
-    value = numpy.concatenate([batch.value for _, batch in scenarios.batches(x)])
-    return Scan(x, value, value[None], numpy.ones((1, len(x)), bool), ())
-
-
-def _scaled(model: Model, factor: str) -> Fork:
-    made: dict[Fork | None, Any] = {None: None}
-    for node in model.forks:
-        payoffs = (amount and f"({amount}) * {factor}" for amount in node.payoffs)
-        made[node] = rebuild(node, payoffs, map(made.__getitem__, node.children))
-    return made[model.forks[-1]]  # type: ignore[no-any-return]
+        curves = scan(_Tolerances(neutral.model, first_only), x, SCAN_POINTS)
+    if not len(curves.alternatives):
+        curves = evolve(curves, alternatives=curves.value[None], first=np.ones((1, len(curves.x)), bool))
+    return ToleranceSweep(model, "risk tolerance", x, curves, first_only)
 
 
 def _tolerances(neutral: Solution, low: float | None, high: float | None, points: int | None) -> Floats:
@@ -157,7 +114,7 @@ def _tolerances(neutral: Solution, low: float | None, high: float | None, points
     if low * high <= 0:
         hint = "Keep both ends above 0 to avoid risk, or both below 0 to seek it."
         raise AnalysisError(f"the range from {quote(low)} to {quote(high)} includes 0", hint)
-    return numpy.geomspace(low, high, len(evenly_spaced(low, high, points)))
+    return np.geomspace(low, high, len(evenly_spaced(low, high, points)))
 
 
 def _extreme(solution: Solution, pick: Any) -> float:

@@ -1,5 +1,6 @@
 """The best policy in each of many scenarios at once, with ties judged as `solve` judges them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
@@ -11,7 +12,16 @@ from attrs import field, frozen
 from numpy.typing import NDArray
 
 from dtree.analysis.policy import TIE
-from dtree.analysis.rollback import Rollback, Values, add_arrays, optimal, roll_back, roll_model, sum_arrays
+from dtree.analysis.rollback import (
+    Rollback,
+    Rule,
+    Values,
+    add_arrays,
+    optimal,
+    roll_back,
+    roll_model,
+    sum_arrays,
+)
 from dtree.analysis.situations import Situation, Step, node_of, payoffs_of, probabilities_of, unfold
 from dtree.analysis.what_if.grid import Floats
 from dtree.analysis.what_if.words import branch_names
@@ -108,11 +118,21 @@ class Scenarios:
                 situations = unfold(Inputs(self.model, pairs))
         return sum(len(situation.children) for situation in situations)
 
+    @property
+    def batch_size(self) -> int:
+        return min(max(MOST_FLOATS // (2 * self.branches + len(self.model.variables)), 16), 10_000)
+
+    def rule(self, inputs: Inputs) -> Rule:
+        return optimal(inputs)
+
     def batches(self, *columns: Floats, overlap: int = 0) -> Iterator[tuple[int, Batch]]:
         """Each batch with the place at which it starts. `columns` holds the values of each variable."""
-        size = min(max(MOST_FLOATS // (2 * self.branches + len(self.model.variables)), 16), 10_000)
-        for start in range(0, len(columns[0]) - overlap, size - overlap):
-            scenarios = {name: column[start : start + size] for name, column in zip(self.names, columns)}
+        count = len(columns[0]) - overlap
+        # A rollback costs much the same however few its scenarios, so a small remainder joins the others.
+        step = math.ceil(count / max(math.ceil(count / self.batch_size - 0.2), 1))
+        for start in range(0, count, step):
+            batch_columns = (column[start : start + step + overlap] for column in columns)
+            scenarios = dict(zip(self.names, batch_columns))
             with bulk_allocation(), np.errstate(all="ignore"):
                 try:
                     batch = self._solve(scenarios)
@@ -126,7 +146,7 @@ class Scenarios:
             value = np.full(count, roll_model(self.model, scenarios).value)
             return Batch([], value, np.empty((0, count)), {}, {})
         inputs = self._last = Inputs(self.model, scenarios, like=self._last)
-        situations, best = unfold(inputs), optimal(inputs)
+        situations, best = unfold(inputs), self.rule(inputs)
         values, branches = {**self._fixed_values}, {**self._fixed_branches}
 
         def rule(situation: Situation, worths: list[Value]) -> Value:

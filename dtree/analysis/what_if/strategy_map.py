@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from dtree.analysis.solution import Choice, Solution
 from dtree.analysis.what_if.grid import MAX_POINTS, Floats, Indexes, Vary, grid
+from dtree.analysis.what_if.rows import Rows
 from dtree.analysis.what_if.scenarios import Batch, Scenarios, path_of
 from dtree.analysis.what_if.words import base_case, branch_names, either, held_note, measured, spaced, trail
 from dtree.errors import AnalysisError, LimitError, quote
@@ -85,9 +86,11 @@ class StrategyMap(Result):
         ]
 
         def table(title: str, cells: Any, write: Any) -> Sheet:
-            lines = zip(self.y.tolist()[::-1], cells.tolist()[::-1])
-            rows = [[figure(y, write_y), *(figure(cell, write) for cell in line)] for y, line in lines]
-            return Sheet(title, [f"{up} \\ {across}", *map(write_x, self.x.tolist())], rows)
+            def row(index: int) -> list[Cell]:
+                line = cells[-1 - index].tolist()
+                return [figure(self.y.item(-1 - index), write_y), *(figure(cell, write) for cell in line)]
+
+            return Sheet(title, [f"{up} \\ {across}", *map(write_x, self.x.tolist())], Rows(len(self.y), row))
 
         return [
             f"{self.headline}.",

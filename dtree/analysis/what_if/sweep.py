@@ -8,7 +8,8 @@ import numpy as np
 from attrs import frozen
 
 from dtree.analysis.solution import Solution
-from dtree.analysis.what_if.grid import Floats, Vary, as_vary, grid
+from dtree.analysis.what_if.grid import Floats, Indexes, Vary, as_vary, grid
+from dtree.analysis.what_if.rows import Rows
 from dtree.analysis.what_if.scenarios import Scenarios
 from dtree.analysis.what_if.switches import Scan, Switch, scan, switch_sheet
 from dtree.analysis.what_if.words import (
@@ -25,7 +26,7 @@ from dtree.model.formula import Amount
 from dtree.model.model import Model, Problem, as_model
 from dtree.report.numbers import Money, tidy
 from dtree.report.result import Result
-from dtree.report.sheet import Sheet, figure
+from dtree.report.sheet import Cell, Sheet, figure
 
 if TYPE_CHECKING:
     from dtree.analysis.what_if.strategy_map import StrategyMap
@@ -45,7 +46,7 @@ class Sweep(Result):
     @property
     def value(self) -> Floats:
         """Of the best policy, at each of `x`."""
-        return self.curves.value[:: self._stride]
+        return self.curves.value[self._columns]
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -55,12 +56,12 @@ class Sweep(Result):
     @property
     def alternatives(self) -> Floats:
         """A row for each of `labels`: its value at each of `x`, if the best choices follow it."""
-        return self.curves.alternatives[:, :: self._stride]
+        return self.curves.alternatives[:, self._columns]
 
     @property
     def best(self) -> list[tuple[str, ...]]:
         """The best first choice at each of `x`, with all ties."""
-        return [tuple(compress(self.labels, flags)) for flags in self._first]
+        return [tuple(compress(self.labels, flags)) for flags in self.curves.first.T[self._columns].tolist()]
 
     @property
     def switches(self) -> tuple[Switch, ...]:
@@ -76,23 +77,22 @@ class Sweep(Result):
         """What the sweep shows, in a line."""
         first = [switch for switch in self.switches if not switch.path]
         if len(first) == 1:
-            before, after, at = either(first[0].before), either(first[0].after), plain(first[0].at)
+            before, after, at = either(first[0].before), either(first[0].after), self._write(first[0].at)
             return f"{before} is best below {self.variable} = {at}, and {after} above"
         if first or (self.switches and not self.labels):
             what, count = "first choice" if first else "policy", len({s.at for s in first or self.switches})
             times = {1: "once", 2: "twice"}.get(count, f"{count:,} times")
             return f"The best {what} changes {times} with {self.variable}"
-        ends = f"from {self.variable} = {plain(self.x[0])} to {plain(self.x[-1])}"
+        ends = f"from {self.variable} = {self._write(self.x[0])} to {self._write(self.x[-1])}"
         if not self.labels:
             return f"No decision changes {ends}"
-        wins = self.curves.first.sum(axis=1)
-        return f"{either([*compress(self.labels, wins == wins.max())])} is best {ends}"
+        return f"{self._most_often_best} is best {ends}"
 
     def report(self) -> list[str | Sheet]:
         sentences = [f"{self.headline}."]
         first = [switch for switch in self.switches if not switch.path]
         if 1 < len(first) < _MOST_STRETCHES_TOLD:
-            stretches = ", then ".join(f"{either(s.before)} up to {plain(s.at)}" for s in first)
+            stretches = ", then ".join(f"{either(s.before)} up to {self._write(s.at)}" for s in first)
             sentences.append(f"Choose {stretches}, then {either(first[-1].after)}.")
         if self.first_only:
             sentences.append("Later decisions were not searched for switches.")
@@ -114,51 +114,56 @@ class Sweep(Result):
             "first_only": self.first_only,
         }
 
-    @property
-    def _stride(self) -> int:
-        return (len(self.curves.x) - 1) // (len(self.x) - 1)
+    @cached_property
+    def _columns(self) -> Indexes:
+        return self.curves.x.searchsorted(self.x)
 
     @property
-    def _first(self) -> list[list[bool]]:
-        return self.curves.first[:, :: self._stride].T.tolist()  # type: ignore[no-any-return]
+    def _most_often_best(self) -> str:
+        wins = self.curves.first.sum(axis=1)
+        return either([*compress(self.labels, wins == wins.max())])
+
+    @property
+    def _write(self) -> Money:
+        """Writes the variable in a sentence."""
+        return plain
+
+    @property
+    def _write_points(self) -> Money:
+        return spaced(self.x)
 
     @cached_property
     def _money(self) -> Money:
-        lines = np.vstack([self.alternatives, self.value])[:, :: len(self.x) // 100 + 1]
+        some = self._columns[:: len(self.x) // 100 + 1]
+        lines = np.vstack([self.curves.alternatives[:, some], self.curves.value[some]])
         return Money.fitting([*lines.ravel().tolist(), *(s.value for s in self.switches)], self.model.unit)
 
     def _values(self) -> Sheet:
-        money, write = self._money.bare, spaced(self.x)
-        columns = zip(self.x.tolist(), self.alternatives.T.tolist(), self._first, self.value.tolist())
-        rows = [
-            [figure(x, write), *(figure(v, money, best=b) for v, b in zip(line, best)), figure(top, money)]
-            for x, line, best, top in columns
-        ]
+        curves, money, write = self.curves, self._money.bare, self._write_points
+        columns = [self.variable, *self.labels, *["Best policy"] * (len(self.labels) != 1)]
+
+        def row(index: int) -> list[Cell]:
+            at = self._columns[index]
+            line = zip(curves.alternatives[:, at].tolist(), curves.first[:, at].tolist())
+            cells = (figure(value, money, best=best) for value, best in line)
+            return [figure(curves.x.item(at), write), *cells, figure(curves.value.item(at), money)][
+                : len(columns)
+            ]
+
         title = measured(self.base.measure, self._money)
-        return Sheet(title, [self.variable, *self.labels, "Best policy"], rows, "* best" * bool(self.labels))
+        return Sheet(title, columns, Rows(len(self.x), row), "* best" * bool(self.labels))
 
 
 @overload
 def sweep(
-    problem: Problem,
-    variable: str,
-    low: Amount | None = None,
-    high: Amount | None = None,
-    points: int | None = None,
-    *,
-    first_only: bool = False,
-) -> Sweep: ...
+    problem: Problem, variable: str, low: Amount | None = ..., high: Amount | None = ...,
+    points: int | None = ..., *, first_only: bool = ...,
+) -> Sweep: ...  # fmt: skip
 @overload
 def sweep(
-    problem: Problem,
-    variable: str,
-    low: Amount | None = None,
-    high: Amount | None = None,
-    points: int | None = None,
-    *,
-    against: str | tuple[Any, ...],
-    first_only: bool = False,
-) -> "StrategyMap": ...
+    problem: Problem, variable: str, low: Amount | None = ..., high: Amount | None = ...,
+    points: int | None = ..., *, against: str | tuple[Any, ...], first_only: bool = ...,
+) -> "StrategyMap": ...  # fmt: skip
 def sweep(
     problem: Problem,
     variable: str,
@@ -181,5 +186,5 @@ def sweep(
 
             return map_strategies(model, Vary(variable, low, high, points), as_vary(against), first_only)
         x = grid(model, variable, low, high, points)
-        scenarios = Scenarios(model, [variable], first_only=first_only)
-        return Sweep(model, variable, x, scan(scenarios, x), first_only)
+        curves = scan(Scenarios(model, [variable], first_only=first_only), x)
+        return Sweep(model, variable, x, curves, first_only)

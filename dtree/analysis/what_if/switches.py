@@ -3,7 +3,7 @@
 A scan brackets each change between two neighbouring points. The secant through the gap between the old
 choice and the new one guesses the root, and probes close in on the guess from both sides. Probes are also
 spread evenly, so a jump or a kink is pinned down too, and any policy that lies between comes to light.
-One round probes all brackets in one rollback. Where the scan shows straight lines, none is needed.
+One round probes all brackets in one rollback. Where cubics fit the scan, none is needed.
 """
 
 import math
@@ -29,7 +29,7 @@ SCAN_POINTS = 1_000
 """However coarse the grid, the range is scanned at this many points, or at fewer for a very large tree."""
 MAX_SWITCHES = 10_000
 MAX_SEARCH = 50_000_000
-"""The most brackets times branches that a round may take on."""
+"""The most open switches times branches that a round may take on."""
 
 _NEAR = 8
 """A gap within this many tie tolerances of 0 is close enough for the secant to finish the job."""
@@ -107,9 +107,9 @@ class _Change(NamedTuple):
     value: float
 
 
-def scan(scenarios: Scenarios, grid: Floats) -> Scan:
+def scan(scenarios: Scenarios, grid: Floats, points: int = SCAN_POINTS) -> Scan:
     """Solve at each point of a rising grid and between them, and find every switch."""
-    wanted = min(SCAN_POINTS, max(MAX_SEARCH // (scenarios.branches + 1), 16))
+    wanted = min(points, max(MAX_SEARCH // (scenarios.branches + 1), 16))
     parts = math.ceil((wanted - 1) / (len(grid) - 1))
     x = np.append((grid[:-1, None] + np.diff(grid)[:, None] * np.arange(parts) / parts).ravel(), grid[-1])
     search = _Search(scenarios, float(grid[0]), float(grid[-1]))
@@ -149,7 +149,7 @@ class _Search:
                     differing[column].append(index)
             for column, decisions in differing.items():
                 self._examine(batch, x[start : start + len(batch.value)], column, decisions)
-            count = len(self.brackets)
+            count = sum(len({f"{root.at:.9g}" for root in roots}) for *_, roots in self.brackets)
             if count + self.settled > MAX_SWITCHES or count * self.scenarios.branches > MAX_SEARCH:
                 cause = f"the policy changes at least {count + self.settled:,} times, too often to list"
                 hint = "Narrow the range, or follow only the first decision (--first-only, first_only=True)."
@@ -158,10 +158,12 @@ class _Search:
 
     def probes(self) -> tuple[Floats, Flags]:
         """The next round's points, and whether each lies in the same bracket as the next."""
-        even = np.linspace(0, 1, max(256 // len(self.brackets), 4) + 1)[1:-1]
+        # Probes cost next to nothing until they fill a batch.
+        spare = min(self.scenarios.batch_size, 256) // len(self.brackets)
+        even, ladder = np.linspace(0, 1, max(spare, 2) + 1)[1:-1], _LADDER[:: 1 if spare else 3]
         groups = []
         for low, high, roots in self.brackets:
-            near = [at + side * blur * _LADDER for at, blur, *_ in roots[:3] for side in (-1, 1)]
+            near = [at + side * blur * ladder for at, blur, *_ in roots[:3] for side in (-1, 1)]
             inside = np.concatenate([low + (high - low) * even, *near])
             groups.append(np.array([low, *sorted({x for x in inside.tolist() if low < x < high}), high]))
         x = np.concatenate(groups)
@@ -209,8 +211,8 @@ class _Search:
         blur = max(min(abs(run) * (slack[0] * (1 - share) + slack[1] * share), span / 100), finest)
         found = width <= finest or (abs(left) <= _NEAR * slack[0] and abs(right) <= _NEAR * slack[1])
         value = float(values[column] + share * (values[column + 1] - values[column]))
-        if not found and (corner := _plain_crossing(contest, x, values, column, old, share)) is not None:
-            found, width, value = True, blur, corner
+        if not found and (crossing := _smooth_crossing(contest, x, values, column, (old, new), share)):
+            found, at, width, value = True, low + crossing[0] * width, blur, crossing[1]
         at = min(max(at, low - _NEAR * blur), high + _NEAR * blur)
         return _Root(_shortest(at, max(width, blur)) if found else at, blur, found, value)
 
@@ -238,25 +240,37 @@ class _Search:
         return tuple(switch for *_, switch in sorted(found, key=lambda item: item[:2]))
 
 
-def _plain_crossing(
-    contest: Contest, x: Floats, values: Floats, column: int, old: int, share: float
-) -> float | None:
-    """The tree's value at the crossing, if all is straight two steps either side and no third branch wins."""
-    if not 1 < column < len(x) - 3:
+def _smooth_crossing(
+    contest: Contest, x: Floats, values: Floats, column: int, rivals: tuple[int, int], share: float
+) -> tuple[float, float] | None:
+    """How far across the bracket two branches cross, and the tree's value there.
+
+    Cubics must fit five points on either side to within a tie, and no third branch may win.
+    """
+    if not 3 < column < len(x) - 5:
         return None
-    near = slice(column - 2, column + 4)
-    steps = np.append((x[near] - x[column]) / (x[column + 1] - x[column]), share)
-    if abs(steps[:6] - np.arange(-2, 4)).max() > 0.5:
+    near = slice(column - 4, column + 6)
+    steps = (x[near] - x[column]) / (x[column + 1] - x[column])
+    if abs(steps - np.arange(-4, 6)).max() > 0.5:
         return None
     gains, slack, values = contest.gains[:, near], contest.tolerance[:, near].max(axis=1), values[near]
-    lines = gains[:, 2:3] + (gains[:, 3:4] - gains[:, 2:3]) * steps
-    if (abs(lines[:, :6] - gains).max(axis=1) > slack).any() or (lines[:, 6] > lines[old, 6] + slack).any():
+    powers, (old, new) = np.vander(steps, 4), rivals
+    cubics = np.linalg.solve(powers[::3], gains.T[::3])
+    if (abs(np.einsum("ij,jk->ki", powers, cubics) - gains).max(axis=1) > slack).any():
         return None
-    # The tree's value has a corner there, so each side has its own line.
-    left = values[2] + (values[1] - values[2]) * steps / steps[1]
-    right = values[3] + (values[4] - values[3]) * (steps - 1) / (steps[4] - 1)
-    misses = left[0] - values[0], right[5] - values[5], left[6] - right[6]
-    return float(left[6]) if max(map(abs, misses)) <= TIE * abs(values).max() else None
+    a, b, c, d = (cubics[:, old] - cubics[:, new]).tolist()
+    for _ in range(4):
+        gap, slope = ((a * share + b) * share + c) * share + d, (3 * a * share + 2 * b) * share + c
+        share = min(max(share - gap / (slope or math.inf), 0), 1)
+    there = np.polyval(cubics, share)
+    if there.max() - there[[old, new]].min() > slack[[old, new]].max():
+        return None
+    # The tree's value has a corner there, so each side has its own cubic, and a point to test it on.
+    left, right = (np.linalg.solve(powers[side], values[side]) for side in ([0, 1, 3, 4], [5, 6, 8, 9]))
+    misses = powers[2] @ left - values[2], powers[7] @ right - values[7], np.polyval(left - right, share)
+    return (
+        (share, float(np.polyval(left, share))) if max(map(abs, misses)) <= TIE * abs(values).max() else None
+    )
 
 
 def _shortest(x: float, doubt: float) -> float:

@@ -167,6 +167,15 @@ def test_the_choice_switches_where_the_utilities_are_equal(ends, ours, theirs, b
     assert switch.at == approx(optimize.brentq(gap, *ends), rel=1e-8)
 
 
+def test_a_later_choice_switches_with_the_tolerance_too():
+    later = Decision("Then", {"Sure": 40, "Bet": gamble(0, 100)})
+    model = Decision("First", {"On": later, "Off": 0})
+    (switch,) = sweep_risk_tolerance(model, 10, 1000).switches
+    assert (switch.path, switch.before, switch.after) == (("On",), ("Sure",), ("Bet",))
+    assert 2 * math.exp(-40 / switch.at) == approx(1 + math.exp(-100 / switch.at), rel=1e-10)
+    assert sweep_risk_tolerance(model, 10, 1000, first_only=True).switches == ()
+
+
 @given(models(depth=2), st.sampled_from([(5, 500), (-500, -5)]))
 def test_a_sweep_of_tolerance_gives_what_solve_gives(model, ends):
     result = sweep_risk_tolerance(evolve(model, utility=LogUtility(1)), *ends, 3)

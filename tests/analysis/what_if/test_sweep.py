@@ -170,6 +170,20 @@ def test_small_batches_give_the_same_answer(monkeypatch):
     assert [s.at for s in pieces.switches] == approx([s.at for s in whole.switches], rel=1e-12)
 
 
+@pytest.mark.parametrize(
+    ("curve", "at"), [("x^2", 0.3**0.5), ("x^3", 0.3 ** (1 / 3)), ("x^9", 0.3 ** (1 / 9)), ("sqrt(x)", 0.09)]
+)
+def test_a_curved_payoff_crosses_at_its_root(curve, at):
+    (switch,) = sweep(choice(flat=0.3, curved=curve), "x", 0, 1).switches
+    assert (switch.at, switch.value) == approx((at, 0.3), rel=1e-11)
+
+
+def test_a_long_sweep_prints_its_ends_and_exports_every_row():
+    result = sweep(choice(flat=0.3, rising="x"), "x", 0, 1, 1001)
+    assert "… 961 more" in str(result)
+    assert [row["rising"] for row in result.records()] == approx([n / 1000 for n in range(1001)])
+
+
 def test_a_deep_chain():
     assert changes(choice(walk=chain(5000), ride="10000 * x")) == [(0.5, "walk", "ride")]
 
