@@ -12,7 +12,6 @@ from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -22,6 +21,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import Formatter
 
+from dtree.drawing.measure import FAMILY, FONTS
 from dtree.drawing.theme import PRINT
 from dtree.errors import AnalysisError, FileError, shorten
 from dtree.output import FilePath, format_of, write_file
@@ -32,7 +32,7 @@ INK, MUTED, FAINT, BEST, LOSS = PRINT.ink, PRINT.muted, PRINT.faint, PRINT.polic
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#7a5c00", "#5f6877")
 """Mostly Okabe and Ito's colours, which colour-blind readers can tell apart."""
 DASHES = ("-", "--", "-.", ":")
-SIZE = (7.2, 4.4)
+SIZE = (7.4, 4.6)
 
 _FALLBACK_FONTS = (
     "Arial", "DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans Devanagari",
@@ -42,11 +42,11 @@ _FALLBACK_FONTS = (
 
 @cache
 def _settings() -> dict[Any, Any]:
-    for font in (Path(__file__).parents[1] / "fonts").glob("*.ttf"):
+    for font in FONTS.glob("*.ttf"):
         font_manager.fontManager.addfont(font)
     installed = {font.name for font in font_manager.fontManager.ttflist}
     return {
-        "font.family": ["Liberation Sans", *(f for f in _FALLBACK_FONTS if f in installed), "sans-serif"],
+        "font.family": [FAMILY, *(f for f in _FALLBACK_FONTS if f in installed), "sans-serif"],
         "font.size": 11,
         # A user's "$5 or $6" is text, not mathematics.
         "text.parse_math": False,
@@ -61,6 +61,8 @@ def _settings() -> dict[Any, Any]:
         "axes.titlepad": 12,
         "axes.titlesize": 13,
         "axes.titleweight": "bold",
+        "figure.constrained_layout.h_pad": 0.12,
+        "figure.constrained_layout.w_pad": 0.12,
         "grid.color": FAINT,
         "legend.frameon": False,
         "lines.linewidth": 2,

@@ -1,4 +1,4 @@
-"""Titles, legends and notes that keep clear of the data, however long a user's labels are."""
+"""Titles, legends, row names and notes that keep clear of the data, however long a user's labels are."""
 
 import textwrap
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from dtree.drawing.charts.canvas import MUTED
+from dtree.drawing.charts.canvas import INK, MUTED, label
 from dtree.errors import shorten
 from dtree.report.text import printable
 
@@ -31,6 +31,16 @@ def side_legend(ax: Axes, entries: Sequence[tuple[Artist, str]], width: int = 20
     # Set afterwards, because matplotlib drops a label that starts with an underscore.
     for entry, text in zip(legend.get_texts(), texts):
         entry.set_text(text)
+
+
+def name_rows(ax: Axes, names: Sequence[str]) -> None:
+    """Label horizontal bars from the top. A few bars keep their thickness, and do not fill the height."""
+    lines = 2 if len(names) < 9 else 1
+    ax.set_yticks(range(len(names)), [label(shorten(name, 20 * lines), 22) for name in names], color=INK)
+    spare = max(3 - len(names), 0) / 2
+    ax.set_ylim(len(names) - 0.4 + spare, -0.6 - spare)
+    ax.tick_params(axis="y", length=0)
+    ax.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
 
 
 def footnotes(ax: Axes, lines: Sequence[str], width: int = _NOTE_WIDTH) -> None:

@@ -11,8 +11,8 @@ from dtree.analysis.simulation.monte_carlo import Simulation
 from dtree.analysis.simulation.summary import money_for
 from dtree.analysis.what_if.grid import Floats
 from dtree.analysis.what_if.words import either
-from dtree.drawing.charts.canvas import BEST, DASHES, INK, MUTED, SERIES, label, money_axis
-from dtree.drawing.charts.captions import footnotes, headline, side_legend
+from dtree.drawing.charts.canvas import BEST, DASHES, INK, MUTED, SERIES, money_axis
+from dtree.drawing.charts.captions import footnotes, headline, name_rows, side_legend
 from dtree.errors import AnalysisError, shorten
 from dtree.model.keys import look_up
 
@@ -113,16 +113,8 @@ def _information(result: Simulation, ax: Axes) -> None:
     widths = [result.evpi, *(gain.value or 0.0 for _, gain in gains)]
     bars = ax.barh(range(len(widths)), widths, 0.6, color=[MUTED, *[SERIES[0]] * len(gains)])
     ax.bar_label(bars, [*map(money.bare, widths)], padding=5, size=9.5)
-    ax.set_yticks(
-        range(len(widths)), ["All variables", *(label(shorten(n, 22)) for n, _ in gains)], color=INK
-    )
-    ax.tick_params(axis="y", length=0)
-    ax.set(xlim=(0, 1.2 * result.evpi or 1), ylim=(max(len(gains), 3) + 0.6, -0.6))
-    ax.locator_params(axis="x", nbins=6)
-    money_axis(ax.xaxis, "Worth of seeing it before deciding", result.model.unit)
-    title = (
-        f"{gains[0][0]} is the variable most worth learning"
-        if widths[1]
-        else "No one variable is worth learning"
-    )
-    headline(ax, title, width=54)
+    name_rows(ax, ["All variables", *(name for name, _ in gains)])
+    ax.set_xlim(0, 1.2 * result.evpi or 1)
+    money_axis(ax.xaxis, "Value of learning it before the first decision", result.model.unit)
+    title = f"The variable most worth learning is {gains[0][0]}"
+    headline(ax, title if widths[1] else "No one variable is worth learning", width=54)

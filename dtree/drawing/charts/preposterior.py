@@ -7,8 +7,7 @@ from matplotlib.patches import Patch
 from dtree.analysis.information.appraisal import baseline_in_words, caveats
 from dtree.analysis.information.preposterior import Preposterior
 from dtree.drawing.charts.canvas import INK, MUTED, SERIES, money_axis
-from dtree.drawing.charts.captions import footnotes, headline, side_legend
-from dtree.drawing.charts.pricing import name_rows
+from dtree.drawing.charts.captions import footnotes, headline, name_rows, side_legend
 
 MOST_EXPERIMENTS = 8
 

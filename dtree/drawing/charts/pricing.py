@@ -4,9 +4,8 @@ from matplotlib.axes import Axes
 
 from dtree.analysis.information.appraisal import baseline_in_words, caveats
 from dtree.analysis.information.pricing import Ranking
-from dtree.drawing.charts.canvas import INK, SERIES, label, money_axis
-from dtree.drawing.charts.captions import footnotes, headline
-from dtree.errors import shorten
+from dtree.drawing.charts.canvas import SERIES, money_axis
+from dtree.drawing.charts.captions import footnotes, headline, name_rows
 from dtree.report.text import listed
 
 MOST_BARS = 15
@@ -27,13 +26,3 @@ def chart(result: Ranking, ax: Axes) -> None:
     if result.refused:
         notes.append(f"The tree defines no value for {listed([*result.refused])}.")
     footnotes(ax, notes, width=88)
-
-
-def name_rows(ax: Axes, names: list[str]) -> None:
-    """Label horizontal bars from the top. A few bars keep their thickness, and do not fill the height."""
-    lines = 2 if len(names) < 9 else 1
-    ax.set_yticks(range(len(names)), [label(shorten(name, 20 * lines), 22) for name in names], color=INK)
-    spare = max(3 - len(names), 0) / 2
-    ax.set_ylim(len(names) - 0.4 + spare, -0.6 - spare)
-    ax.tick_params(axis="y", length=0)
-    ax.locator_params(axis="x", nbins=5)

@@ -58,7 +58,7 @@ def _bars(result: RiskProfiles, ax: Axes) -> None:
     headline(ax, _point(result))
     if gathered:
         notes.insert(0, "A wide bar gathers all the totals under it, and each row has its own scale.")
-    footnotes(ax, ["A bar's height is its probability. A triangle marks the mean.", *notes])
+    footnotes(ax, ["A bar’s height is its probability. A triangle marks the mean.", *notes])
 
 
 def _binned(profile: Profile, low: float, high: float) -> tuple[numpy.ndarray, numpy.ndarray, float]:

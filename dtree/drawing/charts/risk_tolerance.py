@@ -1,15 +1,13 @@
 """A line for each first choice: its certainty equivalent against the risk tolerance."""
 
-from typing import Any
-
 import numpy
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from dtree.analysis.risk.risk_tolerance import ToleranceSweep
-from dtree.drawing.charts.canvas import DASHES, INK, MUTED, SERIES, money_axis
+from dtree.drawing.charts.canvas import INK, MUTED, money_axis
 from dtree.drawing.charts.captions import footnotes, headline, side_legend
+from dtree.drawing.charts.sweep import alternative_lines
 from dtree.model.curves import ExponentialUtility
 from dtree.report.numbers import Money
 
@@ -21,17 +19,13 @@ def chart(result: ToleranceSweep, ax: Axes) -> None:
     # A logarithmic axis shows sizes, so negative tolerances are mirrored onto it.
     x, side = abs(curves.x), numpy.sign(curves.x[0])
     write = Money(model.unit, decimals=0, digits=4).bare
-    ranked = numpy.lexsort((-model.sign * curves.alternatives.mean(axis=1), -curves.first.sum(axis=1)))
-    entries: list[tuple[Artist, str]] = []
-    for colour, row in enumerate(sorted(ranked[: len(SERIES)])):
-        style: dict[str, Any] = {"color": SERIES[colour], "linestyle": DASHES[colour % len(DASHES)]}
-        entries.append((ax.plot(x, curves.alternatives[row], **style)[0], result.labels[row]))
+    entries = alternative_lines(ax, x, curves, result.labels, model.sign)
     if switches := result.switches:
         dots = ax.plot([abs(s.at) for s in switches], [s.value for s in switches], "o", color=INK, zorder=5)
         entries.append((dots[0], "Choice changes"))
     own = model.utility.risk_tolerance if isinstance(model.utility, ExponentialUtility) else 0
     if curves.x[0] <= own <= curves.x[-1]:
-        entries.append((ax.axvline(abs(own), color=MUTED, linewidth=1), f"The model's own, {write(own)}"))
+        entries.append((ax.axvline(abs(own), color=MUTED, linewidth=1), f"The model’s own, {write(own)}"))
 
     ax.set_xscale("log")
     ax.set_xlim(x[0], x[-1])
@@ -49,6 +43,4 @@ def chart(result: ToleranceSweep, ax: Axes) -> None:
     notes = (
         [f"At {write(s.at)}{s.change}." for s in switches] if 1 < len(switches) <= _MOST_SWITCHES_TOLD else []
     )
-    if len(ranked) > len(SERIES):
-        notes.append(f"The {len(SERIES)} best of {len(ranked):,} first choices are shown.")
     footnotes(ax, notes)

@@ -1,18 +1,20 @@
 """A line for each first alternative, with the best policy's value and its switch points."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from dtree.analysis.what_if.grid import Floats
 from dtree.analysis.what_if.sweep import Sweep
+from dtree.analysis.what_if.switches import Scan
 from dtree.drawing.charts.canvas import BEST, DASHES, INK, MUTED, SERIES, label, money_axis
 from dtree.drawing.charts.captions import footnotes, headline, side_legend
 from dtree.model.inputs import Inputs
 from dtree.report.numbers import Money
 
-_MOST_LINES = 8
 _MOST_LABELS = 6
 _MOST_VERTICES = 2_000
 _LABEL_GAP = 0.14
@@ -20,21 +22,12 @@ _LABEL_GAP = 0.14
 
 def chart(result: Sweep, ax: Axes) -> None:
     curves = result.curves
-    shown = np.linspace(0, len(curves.x) - 1, min(len(curves.x), _MOST_VERTICES)).round().astype(int)
-    x = curves.x[shown]
-    entries: list[tuple[Artist, str]] = []
-    ranked = np.lexsort((-result.model.sign * curves.alternatives.mean(axis=1), -curves.first.sum(axis=1)))
-    for count, row in enumerate(sorted(ranked[:_MOST_LINES])):
-        style: dict[str, Any] = {"color": SERIES[count], "linestyle": DASHES[count % len(DASHES)]}
-        entries.append((ax.plot(x, curves.alternatives[row, shown], **style)[0], result.labels[row]))
-    if len(ranked) > _MOST_LINES:
-        others = curves.alternatives[ranked[_MOST_LINES:]][:, shown]
-        lines = ax.plot(x, others.T, color=MUTED, linewidth=0.6, alpha=0.5, zorder=1)
-        entries.append((lines[0], f"{len(others)} more"))
+    x = curves.x
+    entries = alternative_lines(ax, x, curves, result.labels, result.model.sign)
     weight: dict[str, Any] = (
         {"linewidth": 8, "alpha": 0.2, "zorder": 1, "solid_capstyle": "butt"} if result.labels else {}
     )
-    entries.append((ax.plot(x, curves.value[shown], color=BEST, **weight)[0], "Best policy"))
+    entries.append((ax.plot(_thinned(x), _thinned(curves.value), color=BEST, **weight)[0], "Best policy"))
 
     if x[0] <= (base := Inputs(result.model).variables[result.variable]) <= x[-1]:
         dot = ax.plot(base, result.base.value, "D", color=BEST, markersize=6, clip_on=False, zorder=4)
@@ -59,6 +52,27 @@ def chart(result: Sweep, ax: Axes) -> None:
     money_axis(ax.yaxis, result.base.measure.capitalize(), result.model.unit)
     headline(ax, result.headline, pad=26 if _label_switches(result, ax) else 12)
     side_legend(ax, entries, width=16)
+
+
+def alternative_lines(
+    ax: Axes, x: Floats, curves: Scan, labels: Sequence[str], sign: int
+) -> list[tuple[Artist, str]]:
+    """A line for each first alternative, and their legend. Of many, the most often best stand out."""
+    x, lines = _thinned(x), _thinned(curves.alternatives)
+    entries: list[tuple[Artist, str]] = []
+    ranked = np.lexsort((-sign * curves.alternatives.mean(axis=1), -curves.first.sum(axis=1)))
+    for count, row in enumerate(sorted(ranked[: len(SERIES)])):
+        style: dict[str, Any] = {"color": SERIES[count], "linestyle": DASHES[count % len(DASHES)]}
+        entries.append((ax.plot(x, lines[row], **style)[0], labels[row]))
+    if len(others := lines[ranked[len(SERIES) :]]):
+        faint = ax.plot(x, others.T, color=MUTED, linewidth=0.6, alpha=0.5, zorder=1)
+        entries.append((faint[0], f"{len(others):,} more"))
+    return entries
+
+
+def _thinned(lines: Floats) -> Floats:
+    count = lines.shape[-1]
+    return lines[..., np.linspace(0, count - 1, min(count, _MOST_VERTICES)).round().astype(int)]
 
 
 def _label_switches(result: Sweep, ax: Axes) -> bool:

@@ -7,9 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from dtree.analysis.what_if.tornado import Bar, Tornado
-from dtree.drawing.charts.canvas import FAINT, INK, MUTED, SERIES, label, money_axis
-from dtree.drawing.charts.captions import footnotes, headline, side_legend
-from dtree.errors import shorten
+from dtree.drawing.charts.canvas import FAINT, INK, MUTED, SERIES, money_axis
+from dtree.drawing.charts.captions import footnotes, headline, name_rows, side_legend
 from dtree.report.numbers import Money
 
 MOST_BARS = 15
@@ -44,12 +43,9 @@ def chart(result: Tornado, ax: Axes) -> None:
 
     least, most = min(base, *(bar.least for bar in bars)), max(base, *(bar.most for bar in bars))
     margin = 0.2 * ((most - least) or abs(base) or 1)
-    spare = max(3 - len(bars), 0) / 2
-    ax.set(xlim=(least - margin, most + margin), ylim=(len(bars) - 0.4 + spare, -0.6 - spare))
-    ax.set_yticks(range(len(bars)), [label(shorten(bar.variable, 22)) for bar in bars], color=INK)
-    ax.tick_params(axis="y", length=0)
+    ax.set_xlim(least - margin, most + margin)
+    name_rows(ax, [bar.variable for bar in bars])
     ax.spines["left"].set_visible(False)
-    ax.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     money_axis(ax.xaxis, result.base.measure.capitalize(), result.model.unit)
     headline(ax, result.headline, width=50)
     side_legend(ax, entries, width=15)
