@@ -62,12 +62,15 @@ def write_probabilities(spots: Sequence[Spot], style: Style, unknown: Collection
                 child.probability = formula or write(shown)
     if "path_probabilities" in style.hide or not start.children:
         return
-    if any(spot.kind == "decision" and spot.children for spot in spots):
+    if deciding := any(spot.kind == "decision" and spot.children for spot in spots):
         reached = _policy_shares(spots) if solved else {}
         shares = {spot: share for spot, share in reached.items() if shares[spot] is not None}
     ends = [(spot, write(share)) for spot, share in shares.items() if share is not None and not spot.children]
     for (spot, _), text in zip(ends, _padded([text for _, text in ends], style)):
         spot.path_probability = text
+        if population and not deciding:
+            # The count on a last branch is that of its whole path.
+            spot.probability = ""
 
 
 def _policy_shares(spots: Sequence[Spot]) -> dict[Spot, float]:
@@ -175,11 +178,12 @@ def write_amounts(spots: Sequence[Spot], style: Style, unit: str, solved: bool) 
     ):
         paying = []
     totals = _without_noise({spot: spot.position.total for spot in ends}, spots)
-    write = cache(money_for([*totals.values(), *(spot.position.payoff for spot in paying)], unit, style))
+    amounts = {*totals.values(), *(spot.position.payoff for spot in paying)}
+    written = dict(zip(amounts, map(money_for(amounts, unit, style), amounts)))
     for spot, total in totals.items():
-        spot.total = write(total)
+        spot.total = written[total]
     for spot in paying:
-        spot.cash_flow = "+" * (spot.position.payoff > 0) + write(spot.position.payoff)
+        spot.cash_flow = "+" * (spot.position.payoff > 0) + written[spot.position.payoff]
     if style.formulas and "cash_flows" not in style.hide:
         for spot in spots:
             for child in spot.children:

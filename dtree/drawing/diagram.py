@@ -12,7 +12,7 @@ from attrs import frozen
 
 from dtree.analysis.solution import Solution
 from dtree.drawing.frame import framed, in_a_row
-from dtree.drawing.layout import lay_out
+from dtree.drawing.layout import Layout, lay_out
 from dtree.drawing.pages import on_page, paginate
 from dtree.drawing.scene import Scene
 from dtree.drawing.sketch import Sketch, sketch
@@ -48,7 +48,7 @@ class Diagram(Displayed):
         if self._style.engine == "graphviz":
             raise FileError(_GRAPHVIZ_ALONE, _OWN_ENGINE)
         with bulk_allocation():
-            return framed(lay_out(self.source), self.source)
+            return framed(self._layout, self.source)
 
     @cached_property
     def pages(self) -> list[Scene]:
@@ -77,10 +77,15 @@ class Diagram(Displayed):
     def _style(self) -> Style:
         return self.source.style if isinstance(self.source, Sketch) else Style()
 
+    @cached_property
+    def _layout(self) -> Layout:
+        assert isinstance(self.source, Sketch)
+        return lay_out(self.source)
+
     def _split(self, page: str) -> list[Scene]:
         with bulk_allocation():
             return (
-                paginate(self.source, page)
+                paginate(self._layout, page)
                 if isinstance(self.source, Sketch)
                 else [on_page(self.source, page)]
             )
@@ -104,8 +109,16 @@ class Diagram(Displayed):
 
         if suffix == ".png":
             return to_png(self._only_page(), self._style.dpi)
-        readable = max(self.pages[0].width, self.pages[0].height) <= LONGEST_PDF_PAGE
-        return to_pdf(self.pages if readable else self._split("a4"))
+        return to_pdf(self._split("a4") if self._is_too_long else self.pages)
+
+    @property
+    def _is_too_long(self) -> bool:
+        """For one page of a PDF. The layout alone tells that of a huge tree, which spares painting it."""
+        if self._style.page:
+            return False
+        if isinstance(self.source, Sketch) and self._layout.height > LONGEST_PDF_PAGE:
+            return True
+        return max(self.scene.width, self.scene.height) > LONGEST_PDF_PAGE
 
     def _only_page(self) -> Scene:
         if len(self.pages) > 1:

@@ -13,6 +13,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from operator import attrgetter
 
 from attrs import define, frozen
 
@@ -33,6 +35,7 @@ NODE_GAP = RADIUS + 3
 """From the centre of a node to the end of its name and its value."""
 FOLD_WIDTH = RADIUS + 19
 _ZEROS = str.maketrans("123456789", "0" * 9)
+"""Digits are all equally wide, so a few patterns stand for any number of amounts."""
 
 
 @define(eq=False)
@@ -43,7 +46,11 @@ class Place:
     above: float = 0.0
     """How far the subtree's band reaches above the spot's branch."""
     below: float = 0.0
+    own: float = 0.0
+    """The height of the band without the subtree."""
     y: float = 0.0
+    tab: float = 0.0
+    """Where a compact branch's numbers start, after its label. The outcomes of one node share it."""
 
 
 @define(eq=False)
@@ -72,10 +79,7 @@ class Layout:
     totals_end: float
     width: float
     height: float
-
-    @property
-    def number_size(self) -> float:
-        return number_size(self.sketch)
+    number_size: float
 
 
 def number_size(sketch: Sketch) -> float:
@@ -87,55 +91,58 @@ def lay_out(sketch: Sketch) -> Layout:
     forks = [spot for spot in spots if spot.kind != "terminal"]
     at, headed = {spot: spot.depth for spot in forks}, False
     if sketch.style.names == "auto":
-        staged = _stages(forks) or at
-        at = at if _one_name_each(at) and not _one_name_each(staged) else staged
-        headed = _one_name_each(at)
-    columns = [Column() for _ in range(max(at.values(), default=-1) + 2)]
-    places = {}
+        names = {spot: (spot.kind, spot.position.name) for spot in forks}
+        staged = _stages(names) or at
+        if _one_name_each(staged, names):
+            at, headed = staged, True
+        elif not (headed := _one_name_each(at, names)):
+            at = staged
+    last = max(at.values(), default=-1) + 1
+    columns = [Column() for _ in range(last + 1)]
     longest = sketch.style.wrap * LABEL_SIZE / 2
-    for spot in spots:
-        place = places[spot] = Place(at.get(spot, len(columns) - 1), wrap(spot.label, longest, LABEL_SIZE))
-        if headed and spot.kind != "terminal":
-            columns[place.column].heading = wrap(spot.name, longest, size, True)
-        elif spot.name:
-            place.name = wrap(spot.name, 0.7 * longest, size, True)
+    labels = {label: wrap(label, longest, LABEL_SIZE) for label in {spot.label for spot in spots}}
+    places = {spot: Place(at.get(spot, last), labels[spot.label]) for spot in spots}
+    if headed:
+        for column, name in {column: spot.name for spot, column in at.items()}.items():
+            columns[column].heading = wrap(name, longest, size, True)
+    else:
+        for spot in forks:
+            places[spot].name = wrap(spot.name, 0.7 * longest, size, True)
     _stack(sketch, places, columns)
     _spread(sketch, places, columns)
     right = columns[-1].x + RADIUS
     ends = []
     for heading, key in zip(sketch.headings, ("total", "path_probability")):
-        if texts := {getattr(spot, key) for spot in spots} - {""}:
-            # Digits are all equally wide, so a few patterns stand for any number of amounts.
+        if texts := set(map(attrgetter(key), spots)) - {""}:
             patterns = set("\n".join(texts).translate(_ZEROS).split("\n"))
             widest = max(text_width(pattern, LABEL_SIZE, True) for pattern in patterns)
             right += 1.5 * SPACE + max(widest, text_width(heading, size, True))
         ends.append(right)
     root = places[spots[0]]
-    return Layout(sketch, places, columns, ends[0], right, root.above + root.below)
+    return Layout(sketch, places, columns, ends[0], right, root.above + root.below, size)
 
 
-def _one_name_each(columns: dict[Spot, int]) -> bool:
+def _one_name_each(columns: dict[Spot, int], names: dict[Spot, tuple[str, str]]) -> bool:
     """Whether all the nodes of each column have the same name, which can then head it."""
-    named = {(column, spot.kind, spot.position.name) for spot, column in columns.items()}
-    return len(named) == len(set(columns.values()))
+    return len(set(zip(columns.values(), names.values()))) == len(set(columns.values()))
 
 
-def _stages(forks: Sequence[Spot]) -> dict[Spot, int] | None:
+def _stages(names: dict[Spot, tuple[str, str]]) -> dict[Spot, int] | None:
     """Columns that line up nodes of one name even where a path skips a stage, as "no test" skips the result.
 
     None if names recur along a path, or if this would make the tree much wider.
     """
-    names = {spot: (spot.kind, spot.position.name) for spot in forks}
     earlier: dict[tuple[str, str], set[tuple[str, str]]] = {name: set() for name in names.values()}
-    for spot in forks[1:]:
-        earlier[names[spot]].add(names[spot.parent or spot])
+    for spot, name in names.items():
+        if spot.parent:
+            earlier[name].add(names[spot.parent])
     ranks: dict[tuple[str, str], int] = {}
     try:
         for name in TopologicalSorter(earlier).static_order():
             ranks[name] = max((ranks[other] + 1 for other in earlier[name]), default=0)
     except CycleError:
         return None
-    if not forks or max(ranks.values()) > max(spot.depth for spot in forks) + 1:
+    if not names or max(ranks.values()) > max(spot.depth for spot in names) + 1:
         return None
     return {spot: ranks[name] for spot, name in names.items()}
 
@@ -145,16 +152,11 @@ def block_height(lines: tuple[str, ...], size: float) -> float:
     return sum(size * LEADING + 2 * headroom(line, size) for line in lines)
 
 
-def own_band(spot: Spot, place: Place, compact: bool) -> tuple[float, float]:
-    """The room above and below a branch that its own text and node need."""
-    numbers = bool(spot.probability or spot.cash_flow)
-    return _band(place.label, place.name, numbers, bool(spot.value), spot.kind == "terminal", compact)
-
-
 @lru_cache(maxsize=4096)
 def _band(
     label: tuple[str, ...], name: tuple[str, ...], numbers: bool, value: bool, terminal: bool, compact: bool
 ) -> tuple[float, float]:
+    """The room above and below a branch that its own text and node need."""
     inline = LABEL_SIZE * LEADING if compact and numbers else 0.0
     text = max(block_height(label, LABEL_SIZE), block_height(name, LABEL_SIZE), inline)
     node = RADIUS + 1 if not terminal else 3.0 if compact and text else RADIUS
@@ -172,14 +174,17 @@ def _stack(sketch: Sketch, places: dict[Spot, Place], columns: list[Column]) -> 
     compact = sketch.style.compact
     for spot in reversed(sketch.spots):
         place = places[spot]
-        place.above, place.below = own_band(spot, place, compact)
+        numbers, terminal = bool(spot.probability or spot.cash_flow), spot.kind == "terminal"
+        place.above, place.below = _band(
+            place.label, place.name, numbers, bool(spot.value), terminal, compact
+        )
+        place.own = place.above + place.below
         if not spot.children:
             continue
         rows = [places[child] for child in spot.children]
-        for index in range(1, len(rows)):
-            gap = gap_between(spot.children[index - 1], spot.children[index], compact)
-            rows[index].y = rows[index - 1].y + rows[index - 1].below + gap + rows[index].above
-        span = rows[-1].y
+        span = 0.0
+        for (upper, lower), (before, row) in zip(pairwise(spot.children), pairwise(rows)):
+            row.y = span = span + before.below + gap_between(upper, lower, compact) + row.above
         # A branch that is nearly level looks like a slip, so the node moves in line with the middle one.
         middle, slack = rows[len(rows) // 2].y, span / 5 if len(rows) % 2 else 8.0
         centre = middle if abs(middle - span / 2) <= slack and len(rows) > 2 else span / 2
@@ -205,10 +210,9 @@ def branch_length(sketch: Sketch, spot: Spot, place: Place, origin: Column) -> f
     size, compact = number_size(sketch), sketch.style.compact
     top, bottom = lines_width(place.label, LABEL_SIZE), text_width(spot.probability, size)
     if spot.cash_flow:
-        start = 0 if not bottom else SPACE + (bottom if compact else origin.probability_width)
-        bottom = start + text_width(spot.cash_flow, size)
+        bottom = (bottom and origin.probability_width + SPACE) + text_width(spot.cash_flow, size)
     if compact:
-        top, bottom = top + bottom + (SPACE if top and bottom else 0), 0.0
+        top, bottom = place.tab + bottom if bottom else top, 0.0
     if place.name:
         top += 2 * SPACE * bool(top) + lines_width(place.name, size, True)
     if spot.value:
@@ -222,6 +226,12 @@ def fan_for(span: float, compact: bool) -> float:
     return max(22.0, min(14 + span / 9, 36.0 if compact else 64.0))
 
 
+def _set_tabs(places: Sequence[Place], *, aligned: bool) -> None:
+    widths = [lines_width(place.label, LABEL_SIZE) + SPACE if place.label else 0.0 for place in places]
+    for place, width in zip(places, [max(widths)] * len(widths) if aligned else widths):
+        place.tab = width
+
+
 def _spread(sketch: Sketch, places: dict[Spot, Place], columns: list[Column]) -> None:
     """Set each column's `x`, as far left as the text that ends there allows."""
     size, last = number_size(sketch), len(columns) - 1
@@ -233,19 +243,29 @@ def _spread(sketch: Sketch, places: dict[Spot, Place], columns: list[Column]) ->
         else:
             widest = max([text_width(child.probability, size) for child in spot.children])
             column.probability_width = max(column.probability_width, widest)
+        if sketch.style.compact:
+            _set_tabs([places[child] for child in spot.children], aligned=spot.kind == "chance")
 
     needs: list[dict[int, float]] = [defaultdict(float) for _ in columns]
+    measured = set()
     for spot in parents:
         origin = places[spot].column
-        column = columns[origin]
         for child in spot.children:
-            need = needs[places[child].column]
-            need[origin] = max(need[origin], branch_length(sketch, child, places[child], column))
+            place = places[child]
+            words = place.label, place.tab, place.name, child.probability, child.cash_flow
+            figure = child.value and child.value.translate(_ZEROS)
+            # Most branches of a large tree differ from some other only in their digits.
+            if (key := (origin, place.column, words, figure)) not in measured:
+                measured.add(key)
+                need = needs[place.column]
+                need[origin] = max(need[origin], branch_length(sketch, child, place, columns[origin]))
     for spot in sketch.spots:
         if spot.sequel:
             origin = places[spot].column
             needs[last][origin] = max(needs[last][origin], FOLD_WIDTH + text_width(spot.sequel, size))
-    columns[0].x = branch_length(sketch, sketch.spots[0], places[sketch.spots[0]], STEM)
+    root = places[sketch.spots[0]]
+    _set_tabs([root], aligned=False)
+    columns[0].x = branch_length(sketch, sketch.spots[0], root, STEM)
     for index in range(1, len(columns)):
         before = columns[index - 1]
         heading = before.x + lines_width(before.heading, size, True) + 3 * SPACE

@@ -18,13 +18,12 @@ from dtree.drawing.layout import (
     fan_for,
     gap_between,
     lay_out,
-    own_band,
 )
 from dtree.drawing.measure import one_line, text_width
 from dtree.drawing.paint import paint
 from dtree.drawing.scene import Item, Scene, Text
-from dtree.drawing.sketch import Sketch, trail
-from dtree.drawing.spots import Spot
+from dtree.drawing.sketch import trail
+from dtree.drawing.spots import Spot, copies_from
 from dtree.errors import shorten
 from dtree.model.style import PAGES
 
@@ -46,8 +45,8 @@ def on_page(scene: Scene, page: str, scale: float | None = None) -> Scene:
     return evolve(scene, width=width, height=height, items=items)
 
 
-def paginate(sketch: Sketch, page: str) -> list[Scene]:
-    layout = lay_out(sketch)
+def paginate(layout: Layout, page: str) -> list[Scene]:
+    sketch = layout.sketch
     width, height = ((length - 2 * _BORDER) / SMALLEST_SCALE for length in PAGES[page])
     if layout.width < width and layout.height < height:
         whole = framed(layout, sketch)
@@ -122,11 +121,12 @@ class _Cutter:
         self.stub = [FOLD_WIDTH + text_width(_LONGEST_SEQUEL, layout.number_size)]
         width -= layout.width - layout.columns[-1].x
         for spot in reversed(sketch.spots):
-            band = sum(own_band(spot, places[spot], compact))
-            self.own[spot] = band + gap_between(spot, spot, compact)
+            self.own[spot] = places[spot].own + gap_between(spot, spot, compact)
             self._shorten(spot)
             alone = evolve(spot, probability="", cash_flow="")
-            self._narrow(spot, width - branch_length(sketch, alone, evolve(places[spot], label=()), STEM))
+            self._narrow(
+                spot, width - branch_length(sketch, alone, evolve(places[spot], label=(), tab=0), STEM)
+            )
 
     def _cut(self, spot: Spot) -> None:
         self.cut.add(spot)
@@ -188,21 +188,16 @@ class _Cutter:
         starts: list[tuple[Spot | None, Spot]] = [(None, self.layout.sketch.spots[0])]
         while starts:
             cut, start = starts.pop()
-            root = evolve(start, parent=None, depth=0, children=[])
+            copies = self._part_from(start)
             if cut:
+                root = copies[start]
                 root.label = root.probability = root.cash_flow = ""
                 root.clipped = False
-            spots, later = [], []
-            waiting = [(start, root)]
-            while waiting:
-                spot, copy = waiting.pop()
-                spots.append(copy)
-                if spot in self.cut and copy is not root:
-                    copy.sequel = _LONGEST_SEQUEL
-                    later.append((copy, spot))
-                    continue
-                children = self.children[spot]
-                copy.children = [evolve(c, parent=copy, depth=copy.depth + 1, children=[]) for c in children]
-                waiting += reversed(list(zip(children, copy.children)))
-            yield cut, spots
+            later = [(copy, spot) for spot, copy in copies.items() if spot in self.cut and spot is not start]
+            for copy, _ in later:
+                copy.sequel = _LONGEST_SEQUEL
+            yield cut, [*copies.values()]
             starts += reversed(later)
+
+    def _part_from(self, start: Spot) -> dict[Spot, Spot]:
+        return copies_from(start, lambda s: () if s in self.cut and s is not start else self.children[s])

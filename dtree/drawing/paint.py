@@ -1,6 +1,7 @@
 """Turns a layout into the items of a scene. Emphasis changes colour and weight, but moves nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
@@ -34,6 +35,11 @@ Emphasis: TypeAlias = Literal["plain", "chosen", "faded"]
 
 _LEVEL = 0.35 * LABEL_SIZE
 """From a line down to the baseline of text that is level with it."""
+
+# Each takes a tuple of all the fields, and makes an item three times as fast as its class does.
+_text: Callable[[tuple[object, ...]], Text] = partial(tuple.__new__, Text)
+_line: Callable[[tuple[object, ...]], Line] = partial(tuple.__new__, Line)
+_shape: Callable[[tuple[object, ...]], Shape] = partial(tuple.__new__, Shape)
 
 
 @frozen
@@ -79,10 +85,10 @@ def default_emphasis(sketch: Sketch) -> Callable[[Spot], Emphasis]:
 def node_shape(kind: str, x: float, y: float, look: Look, role: Role, spot: Spot | None = None) -> Shape:
     fill = look.fills[kind]
     if kind == "terminal":
-        return Shape("triangle", x, y, 9.0, 10.0, fill, None, 0.0, role, spot)
+        return _shape(("triangle", x, y, 9.0, 10.0, fill, None, 0.0, role, spot))
     if kind == "chance":
-        return Shape("circle", x, y, 2 * RADIUS, 2 * RADIUS, fill, look.outline, 0.9, role, spot)
-    return Shape("square", x, y, 2 * RADIUS - 1, 2 * RADIUS - 1, fill, look.outline, 0.9, role, spot)
+        return _shape(("circle", x, y, 2 * RADIUS, 2 * RADIUS, fill, look.outline, 0.9, role, spot))
+    return _shape(("square", x, y, 2 * RADIUS - 1, 2 * RADIUS - 1, fill, look.outline, 0.9, role, spot))
 
 
 def clip_marks(x: float, y: float, theme: Theme, role: Role, spot: Spot | None = None) -> list[Line]:
@@ -118,14 +124,15 @@ def paint(
     front: list[Item] = []
     left, top = corner[0], corner[1] + height
     columns = [evolve(column, x=left + column.x) for column in layout.columns]
+    stem = evolve(STEM, x=left)
     for spot in sketch.spots:
-        look, place, parent = looks[emphasis(spot)], places[spot], spot.parent and places[spot.parent]
+        look, place = looks[emphasis(spot)], places[spot]
         x, y = columns[place.column].x, top + place.y
         end = (x - 3 if spot.kind == "terminal" else x), y
-        origin = columns[parent.column] if parent else evolve(STEM, x=left)
+        origin = columns[(parent := places[spot.parent]).column] if spot.parent else stem
         elbow = origin.x + origin.fan, y
-        points = ((origin.x, top + parent.y), elbow, end) if parent else (elbow, end)
-        line = Line(points, look.line, look.thickness, "policy" if look.bold else "branch", spot)
+        points = ((origin.x, top + parent.y), elbow, end) if spot.parent else (elbow, end)
+        line = _line((points, look.line, look.thickness, "policy" if look.bold else "branch", spot))
         (thick if look.bold else thin).append(line)
         if spot.clipped:
             front += clip_marks(elbow[0] + 3.5, y, sketch.theme, "clip", spot)
@@ -143,21 +150,19 @@ def paint(
 
 def _branch_text(items: list[Item], layout: Layout, spot: Spot, look: Look, origin: Column, y: float) -> None:
     x, size = origin.x + origin.fan + origin.indent, layout.number_size
-    label, compact = layout.places[spot].label, layout.sketch.style.compact
-    if label:
-        text = Text(label[0], x, y - RISE, LABEL_SIZE, look.text, False, "start", "label", spot)
+    place = layout.places[spot]
+    if label := place.label:
+        text = _text((label[0], x, y - RISE, LABEL_SIZE, look.text, False, "start", "label", spot))
         items += [text] if len(label) == 1 and label[0].isascii() else stacked(label, text)
-    if compact and label:
-        x += lines_width(label, LABEL_SIZE) + SPACE
-    y += -RISE if compact else DROP
+    x, y = (x + place.tab, y - RISE) if layout.sketch.style.compact else (x, y + DROP)
     if spot.probability:
         items.append(
-            Text(spot.probability, x, y, size, look.probability, False, "start", "probability", spot)
+            _text((spot.probability, x, y, size, look.probability, False, "start", "probability", spot))
         )
-        x += SPACE + (text_width(spot.probability, size) if compact else origin.probability_width)
+        x += SPACE + origin.probability_width
     if spot.cash_flow:
         colour = look.loss if spot.position.payoff < 0 < layout.sketch.sign else look.text
-        items.append(Text(spot.cash_flow, x, y, size, colour, False, "start", "cash_flow", spot))
+        items.append(_text((spot.cash_flow, x, y, size, colour, False, "start", "cash_flow", spot)))
 
 
 def _node_text(items: list[Item], layout: Layout, spot: Spot, look: Look, x: float, y: float) -> None:
@@ -167,9 +172,11 @@ def _node_text(items: list[Item], layout: Layout, spot: Spot, look: Look, x: flo
     if spot.value:
         width = text_width(spot.value, size, True) + 2 * BOX_PADDING
         centre, middle = right - width / 2, y + BOX_TOP + BOX_HEIGHT / 2
-        items.append(Shape("box", centre, middle, width, BOX_HEIGHT, look.box, None, 0.0, "value_box", spot))
+        items.append(
+            _shape(("box", centre, middle, width, BOX_HEIGHT, look.box, None, 0.0, "value_box", spot))
+        )
         baseline = middle + 0.35 * size
-        items.append(Text(spot.value, centre, baseline, size, look.value, True, "middle", "value", spot))
+        items.append(_text((spot.value, centre, baseline, size, look.value, True, "middle", "value", spot)))
     if spot.sequel:
         muted = layout.sketch.theme.muted
         items.append(
@@ -180,10 +187,12 @@ def _node_text(items: list[Item], layout: Layout, spot: Spot, look: Look, x: flo
 def _end_text(items: list[Item], layout: Layout, spot: Spot, look: Look, left: float, y: float) -> None:
     if text := spot.total:
         x = left + layout.totals_end
-        items.append(Text(text, x, y, LABEL_SIZE, look.text, look.bold, "end", "total", spot))
+        items.append(_text((text, x, y, LABEL_SIZE, look.text, look.bold, "end", "total", spot)))
     if text := spot.path_probability:
         x = left + layout.width
-        items.append(Text(text, x, y, LABEL_SIZE, look.probability, False, "end", "path_probability", spot))
+        items.append(
+            _text((text, x, y, LABEL_SIZE, look.probability, False, "end", "path_probability", spot))
+        )
 
 
 def _headings(layout: Layout) -> tuple[list[Item], float]:

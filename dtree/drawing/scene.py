@@ -40,7 +40,7 @@ class Text(NamedTuple):
     spot: "Spot | None" = None
 
     def transformed(self, scale: float, dx: float, dy: float) -> "Text":
-        return self._replace(x=self.x * scale + dx, y=self.y * scale + dy, size=self.size * scale)
+        return Text(self.text, self.x * scale + dx, self.y * scale + dy, self.size * scale, *self[4:])
 
 
 class Line(NamedTuple):
@@ -51,8 +51,8 @@ class Line(NamedTuple):
     spot: "Spot | None" = None
 
     def transformed(self, scale: float, dx: float, dy: float) -> "Line":
-        points = tuple((x * scale + dx, y * scale + dy) for x, y in self.points)
-        return self._replace(points=points, thickness=self.thickness * scale)
+        points = tuple([(x * scale + dx, y * scale + dy) for x, y in self.points])
+        return Line(points, self.colour, self.thickness * scale, self.role, self.spot)
 
 
 class Shape(NamedTuple):

@@ -88,7 +88,7 @@ def sketch(subject: Solution | Problem, options: Mapping[str, Any]) -> Sketch:
             model.sign,
             model.title if style.title is None else style.title,
             _summary(solution, spots[0], style) if style.subtitle is None else style.subtitle,
-            _notes(solution, spots, style),
+            _notes(solution, spots, style) if style.footnote is None else [style.footnote],
             _headings(model, style, priced),
             solution.measure,
             _description(solution, spots, solved and priced),

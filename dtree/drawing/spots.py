@@ -1,9 +1,9 @@
 """Picks the part of a solved tree that a diagram shows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from dtree.analysis.position import Position
 from dtree.analysis.situations import Situation
@@ -84,29 +84,31 @@ def survey(root: Position, style: Style) -> list[Spot]:
             "draw each shared subtree once."
         )
         raise LimitError(f"the diagram would have more than {MAX_NODES:,} nodes", hint)
-    spots = []
-    waiting = [(Spot(start, start.kind), folds)]
+    spots, waiting = [], [Spot(start, start.kind)]
+    folds_at = {waiting[0]: folds}
     while waiting:
-        spot, folds = waiting.pop()
-        spots.append(spot)
+        spots.append(spot := waiting.pop())
         if spot.kind != "terminal":
-            waiting += _open(spot, folds, style)[::-1]
+            _open(spot, folds_at, style)
+            waiting += reversed(spot.children)
     return spots
 
 
 def survey_shared(root: Position, style: Style) -> list[Spot]:
     """One spot for each branch, level by level. Only the first to reach a situation has children."""
     start, folds = _start(root, style)
-    queue = [(Spot(start, start.kind), folds)]
+    queue = [Spot(start, start.kind)]
+    folds_at = {queue[0]: folds}
     met: set[Situation | None] = {None}
-    for spot, folds in queue:
+    for spot in queue:
         if spot.position.situation not in met:
             met.add(spot.position.situation)
-            queue += _open(spot, folds, style)
+            _open(spot, folds_at, style)
+            queue += spot.children
         if len(queue) > MAX_GRAPHVIZ_NODES:
             cause = f"Graphviz would have more than {MAX_GRAPHVIZ_NODES:,} branches to draw"
             raise LimitError(cause, "Fold the tree with depth or fold, or draw one subtree.")
-    return [spot for spot, _ in queue]
+    return queue
 
 
 def mark_policy(spots: Sequence[Spot], style: Style) -> None:
@@ -122,6 +124,17 @@ def mark_policy(spots: Sequence[Spot], style: Style) -> None:
     if "clips" not in style.hide:
         for spot in spots[1:]:
             spot.clipped = spot.position.clipped
+
+
+def copies_from(start: Spot, children_of: Callable[[Spot], Sequence[Spot]]) -> dict[Spot, Spot]:
+    """A tree of its own that starts here: the copy of each spot, in reading order."""
+    copies, waiting = {}, [(start, evolve(start, parent=None, depth=0, children=[]))]
+    while waiting:
+        spot, copy = waiting.pop()
+        copies[spot], children = copy, children_of(spot)
+        copy.children = [evolve(child, parent=copy, depth=copy.depth + 1, children=[]) for child in children]
+        waiting += reversed([*zip(children, copy.children)])
+    return copies
 
 
 def hidden_paths(spots: Iterable[Spot]) -> dict[Spot, int]:
@@ -146,16 +159,18 @@ def _start(root: Position, style: Style) -> tuple[Position, _Folds]:
     return start, folds
 
 
-def _open(spot: Spot, folds: _Folds, style: Style) -> list[tuple[Spot, _Folds]]:
-    """Fold the spot, or give it its children."""
+def _open(spot: Spot, folds_at: dict[Spot, _Folds], style: Style) -> None:
+    """Fold the spot, or give it its children. `folds_at` holds only the spots on the way to a fold."""
+    folds = folds_at.get(spot, {})
     if None in folds or spot.depth == style.depth:
         spot.folded = True
-        return []
-    children = spot.position.children
+        return
+    children, depth = spot.position.children, spot.depth + 1
     if style.show == "policy":
         children = [child for child in children if not child.clipped]
-    spot.children = [Spot(child, child.kind, spot, spot.depth + 1) for child in children]
-    return [(child, folds and folds.get(child.position.index, {})) for child in spot.children]
+    spot.children = [Spot(child, child.kind, spot, depth) for child in children]
+    if folds:
+        folds_at |= {c: folds[c.position.index] for c in spot.children if c.position.index in folds}
 
 
 def _too_many(start: Position, folds: _Folds, style: Style) -> bool:
@@ -163,14 +178,16 @@ def _too_many(start: Position, folds: _Folds, style: Style) -> bool:
     node = start.node
     if not isinstance(node, Fork) or sizes_below([node])[node] <= MAX_NODES:
         return False
-    level, count = [(Spot(start, start.kind), folds, 1)], 1
+    level, count = [(first := Spot(start, start.kind), 1)], 1
+    folds_at = {first: folds}
     while level and count <= MAX_NODES:
-        alike: dict[object, tuple[Spot, _Folds, int]] = {}
-        for spot, folds, copies in level:
-            for child, below in _open(spot, folds, style):
-                count += copies
+        alike: dict[object, tuple[Spot, int]] = {}
+        for spot, copies in level:
+            _open(spot, folds_at, style)
+            count += copies * len(spot.children)
+            for child in spot.children:
                 if child.kind != "terminal":
-                    key = child.position.situation, id(below) if below else 0
-                    alike[key] = child, below, copies + (alike[key][2] if key in alike else 0)
+                    key = child if child in folds_at else child.position.situation
+                    alike[key] = child, copies + (alike[key][1] if key in alike else 0)
         level = list(alike.values())
     return count > MAX_NODES

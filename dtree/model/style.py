@@ -138,6 +138,7 @@ class Style:
     decimal_comma: bool = _option(False, "switch", "write 1.234,5 for 1,234.5")
     title: str | None = _option(None, "text", "a title in place of the model's")
     subtitle: str | None = _option(None, "text", "a line in place of the summary under the title")
+    footnote: str | None = _option(None, "text", "a line in place of the notes under the tree")
     headings: tuple[str, ...] = _option((), "texts", "headings for the columns at the right")
     names: str = _option(
         "auto", "choice", "node names as column headings where they can be, or at nodes", ("auto", "nodes")

@@ -103,12 +103,14 @@ def test_a_pure_probability_tree_shows_joints_and_no_payoffs():
     tree = Chance("Urn", {"A": (0.25, gamble("Ball", 0, 0, 0.8)), "B": (0.75, gamble("Ball", 0, 0, 0.4))})
     assert said("path_probability", tree) == ["0.20", "0.05", "0.30", "0.45"]
     assert said("path_probability", flip(tree), population=100) == ["20", "30", "5", "45"]
+    assert said("probability", tree, population=100) == ["100", "25", "75"]
     assert said("total", tree) == said("value", tree) == []
 
 
 def test_values_from_the_node_on_leave_out_the_fee():
     assert said("value", values="ahead")[3:5] == ["$27.25", "$37.27"]
     assert said("note", values="ahead") == ["Values count from the node on."]
+    assert said("note", values="ahead", footnote="Ab dem Knoten.") == ["Ab dem Knoten."]
 
 
 def test_formulas_stand_only_where_they_were_stated():

@@ -1,10 +1,11 @@
 """Scenes as PowerPoint slides of native shapes, which stay editable."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from functools import cache, lru_cache
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from pptx import Presentation
 from pptx.dml.color import RGBColor
@@ -33,17 +34,26 @@ def to_pptx(scenes: Sequence[Scene]) -> bytes:
     about = deck.core_properties
     about.title, about.comments, about.author, about.last_modified_by = scenes[0].title[:255], "", "", ""
     for scene in scenes:
-        add_scene(deck.slides.add_slide(deck.slide_layouts[_BLANK_LAYOUT]), scene)
-    file = io.BytesIO()
-    deck.save(file)
+        slide = deck.slides.add_slide(deck.slide_layouts[_BLANK_LAYOUT])
+        set_fill(slide.background.fill, scene.background)
+        add_items(slide, scene.items)
+    return saved(deck)
+
+
+def saved(deck: Any) -> bytes:
+    """The same on each run: python-pptx stamps each part of the archive with the time, and this does not."""
+    stamped, file = io.BytesIO(), io.BytesIO()
+    deck.save(stamped)
+    with ZipFile(stamped) as source, ZipFile(file, "w") as target:
+        for name in source.namelist():
+            target.writestr(ZipInfo(name), source.read(name), ZIP_DEFLATED)
     return file.getvalue()
 
 
-def add_scene(slide: Any, scene: Scene) -> None:
-    """Give a python-pptx slide the scene's background and its items, each named for its role."""
-    _fill(slide.background.fill, scene.background)
+def add_items(slide: Any, items: Iterable[Item]) -> None:
+    """To a python-pptx slide. Each is named for its role."""
     tree = slide.shapes.element
-    for number, item in enumerate(scene.items, tree.max_shape_id + 1):
+    for number, item in enumerate(items, tree.max_shape_id + 1):
         element = _element(item)
         identity = element[0][0]
         identity.set("id", str(number))
@@ -92,7 +102,7 @@ def _pattern(item: Item) -> Any:
     return element
 
 
-def _fill(fill: Any, colour: str | None) -> None:
+def set_fill(fill: Any, colour: str | None) -> None:
     if colour is None:
         fill.background()
     else:
@@ -100,16 +110,22 @@ def _fill(fill: Any, colour: str | None) -> None:
         fill.fore_color.rgb = RGBColor.from_string(colour[1:].upper())  # type: ignore[no-untyped-call]
 
 
+def set_font(font: Any, size: float, colour: str, bold: bool) -> None:
+    font.name, font.size, font.bold = FONT, Pt(size), bold
+    set_fill(font.fill, colour)
+
+
+def set_frame(frame: Any, anchor: MSO_ANCHOR, *, wrap: bool = True) -> None:
+    frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
+    frame.word_wrap, frame.auto_size, frame.vertical_anchor = wrap, MSO_AUTO_SIZE.NONE, anchor
+
+
 def _add_text(shapes: Any, text: Text) -> Any:
     box = shapes.add_textbox(0, Pt(-0.96 * text.size), 0, Pt(1.2 * text.size))
-    frame = box.text_frame
-    frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
-    frame.word_wrap, frame.auto_size, frame.vertical_anchor = False, MSO_AUTO_SIZE.NONE, MSO_ANCHOR.MIDDLE
-    paragraph = frame.paragraphs[0]
+    set_frame(box.text_frame, MSO_ANCHOR.MIDDLE, wrap=False)
+    paragraph = box.text_frame.paragraphs[0]
     paragraph.alignment = _ANCHORS[text.anchor][0]
-    run = paragraph.add_run()
-    run.font.name, run.font.size, run.font.bold = FONT, Pt(max(1, round(text.size, 1))), text.bold
-    _fill(run.font.fill, text.colour)
+    set_font(paragraph.add_run().font, max(1, round(text.size, 1)), text.colour, text.bold)
     return box
 
 
@@ -119,8 +135,8 @@ def _add_line(shapes: Any, line: Line) -> Any:
         added = shapes.add_connector(MSO_CONNECTOR.STRAIGHT, *first, *rest[-1])
     else:
         added = shapes.build_freeform(*first).add_line_segments(rest, close=False).convert_to_shape()
-        _fill(added.fill, None)
-    _fill(added.line.fill, line.colour)
+        set_fill(added.fill, None)
+    set_fill(added.line.fill, line.colour)
     added.line.width = Pt(line.thickness)
     return added
 
@@ -135,7 +151,7 @@ def _add_shape(shapes: Any, shape: Shape) -> Any:
         added.rotation = -90
     elif shape.form == "box":
         added.adjustments[0] = BOX_RADIUS
-    _fill(added.fill, shape.fill)
-    _fill(added.line.fill, shape.outline)
+    set_fill(added.fill, shape.fill)
+    set_fill(added.line.fill, shape.outline)
     added.line.width = Pt(shape.thickness)
     return added

@@ -1,15 +1,16 @@
 """A scene as SVG. It uses no style sheet and no ids, so several can stand in one web page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from html import escape
 from itertools import chain
 from math import ceil
 
 from dtree.drawing.measure import FAMILY, reads_leftwards
-from dtree.drawing.scene import Form, Line, Scene, Shape, Text
+from dtree.drawing.scene import Form, Item, Line, Scene, Shape, Text
 
 _PIXELS = 4 / 3
+_PENS = 'fill="none" stroke-linecap="round" stroke-linejoin="round"'
 
 
 def to_svg(scene: Scene) -> str:
@@ -19,18 +20,24 @@ def to_svg(scene: Scene) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width * _PIXELS:.0f}" '
         f'height="{height * _PIXELS:.0f}" viewBox="0 0 {width} {height}" role="img" '
         f'font-family="{FAMILY}, Arial, Helvetica, sans-serif" text-rendering="geometricPrecision" '
-        'fill="none" stroke-linecap="round" stroke-linejoin="round">',
+        f"{_PENS}>",
         f"<title>{escape(scene.title)}</title>",
         f"<desc>{escape(scene.description)}</desc>",
         f'<rect width="{width}" height="{height}" fill="{scene.background}"/>',
     ]
-    return "\n".join([*parts, *_elements(scene), "</svg>\n"])
+    return "\n".join([*parts, *_elements(scene.items), "</svg>\n"])
 
 
-def _elements(scene: Scene) -> Iterator[str]:
+def to_backdrop(scene: Scene) -> str:
+    """The lines and shapes alone, for a writer that sets the text itself."""
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {scene.width} {scene.height}" {_PENS}>'
+    return "".join([opening, *_elements(item for item in scene.items if type(item) is not Text), "</svg>"])
+
+
+def _elements(items: Iterable[Item]) -> Iterator[str]:
     # The items of a column differ only in y, so all else in an element is written once.
-    text_tag, shape_tag, paint, short = cache(_text_tag), cache(_shape_tag), cache(_paint), cache(_short)
-    for item in scene.items:
+    text_tag, shape_tag, paint, short = cache(_text_tag), cache(_shape_tag), cache(_paint), _Lengths()
+    for item in items:
         if type(item) is Text:
             words, x, y, size, colour, bold, anchor, _, _ = item
             if "&" in words or "<" in words or ">" in words:
@@ -40,12 +47,23 @@ def _elements(scene: Scene) -> Iterator[str]:
                 words = f"&#x202b;{words}&#x202c;"
             yield f'<text y="{y:.1f}" {text_tag(x, size, colour, bold, anchor)}>{words}</text>'
         elif type(item) is Line:
-            points = " ".join(map(short, chain(*item.points)))
-            yield f'<polyline points="{points}"{paint(None, item.colour, item.thickness)}/>'
+            points, colour, thickness, _, _ = item
+            if len(points) == 3:
+                (x, y), (x1, y1), (x2, y2) = points
+                path = f"{short[x]},{short[y]} {short[x1]},{short[y1]} {short[x2]},{short[y2]}"
+            else:
+                path = " ".join([f"{short[x]},{short[y]}" for x, y in points])
+            yield f'<polyline points="{path}"{paint(None, colour, thickness)}/>'
         elif type(item) is Shape:
             form, x, y, width, height, fill, outline, thickness, _, _ = item
             tag = shape_tag(form, x, width, height, fill, outline, thickness)
-            yield f'<{tag} transform="translate(0 {short(y)})"/>'
+            yield f'<{tag} transform="translate(0 {short[y]})"/>'
+
+
+class _Lengths(dict[float, str]):
+    def __missing__(self, length: float) -> str:
+        text = self[length] = f"{length:.1f}"
+        return text
 
 
 def _short(length: float) -> str:

@@ -2,20 +2,22 @@
 
 import json
 import unicodedata
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from itertools import count
+from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import typst
 
 from dtree.drawing.measure import FAMILY, FONTS, foreign_characters, reads_leftwards
-from dtree.drawing.scene import Item, Line, Scene, Text
+from dtree.drawing.scene import Scene
+from dtree.drawing.writers.svg import to_backdrop
 from dtree.errors import FileError, LimitError
 
 MAX_PIXELS = 100_000_000
+_MOST_ITEMS_AT_ONCE, _BATCH = 40_000, 20
 
 _FALLBACK_FONTS = (
     "Noto Sans", "Noto Sans Arabic", "Noto Sans Devanagari", "Noto Sans Thai", "Noto Sans CJK SC", "Arial",
@@ -25,7 +27,17 @@ _FALLBACK_FONTS = (
 
 def to_pdf(scenes: Sequence[Scene]) -> bytes:
     """One page to a scene."""
-    return _compile(scenes, format="pdf", pdf_tags=False)
+    if sum(len(scene.items) for scene in scenes) <= _MOST_ITEMS_AT_ONCE:
+        return _compile(scenes, format="pdf", pdf_tags=False)
+    # Typst holds some 6 kB for each item, so a long document is set a few pages at a time and then bound.
+    with TemporaryDirectory() as folder:
+        pages: list[tuple[str, int]] = []
+        for first in range(0, len(scenes), _BATCH):
+            batch, name = scenes[first : first + _BATCH], f"{first}.pdf"
+            Path(folder, name).write_bytes(_compile(batch, format="pdf", pdf_tags=False))
+            pages += ((name, number + 1) for number in range(len(batch)))
+        data = {"title": scenes[0].title, "description": scenes[0].description, "pages": pages}
+        return _run("binding.typ", data, False, root=folder, format="pdf", pdf_tags=False)
 
 
 def to_png(scene: Scene, dpi: int | None = None) -> bytes:
@@ -77,36 +89,28 @@ def _compile(scenes: Sequence[Scene], **output: Any) -> bytes:
     check_fonts(words)
     # Searching the machine's fonts is slow, and most diagrams need only the bundled one.
     system_fonts = bool(foreign_characters(words))
-    colours: dict[str | None, int | None] = defaultdict(count().__next__, {None: None})
-    pages = [
-        {
-            "width": scene.width,
-            "height": scene.height,
-            "background": scene.background,
-            "items": [_record(item, colours) for item in scene.items],
-        }
-        for scene in scenes
-    ]
     data = {
         "title": scenes[0].title,
         "description": scenes[0].description,
         "fonts": [FAMILY, *_FALLBACK_FONTS] if system_fonts else [FAMILY],
-        "colours": list(colours)[1:],
-        "scenes": pages,
+        "pages": [*map(_page, scenes)],
     }
-    template = Path(__file__).with_name("scene.typ").read_bytes()
-    inputs = {"scenes": json.dumps(data)}
-    result: bytes = typst.compile(template, font_paths=_fonts(system_fonts), sys_inputs=inputs, **output)
+    return _run("scene.typ", data, system_fonts, **output)
+
+
+def _page(scene: Scene) -> dict[str, object]:
+    """Lines and shapes go behind the text as one picture, which Typst reads far faster than it draws."""
+    runs = groupby(scene.texts, lambda text: (*text[3:7], reads_leftwards(text.text)))
+    return {
+        "width": scene.width,
+        "height": scene.height,
+        "background": scene.background,
+        "backdrop": to_backdrop(scene),
+        "texts": [(manner, [text[:3] for text in run]) for manner, run in runs],
+    }
+
+
+def _run(template: str, data: object, system_fonts: bool, **output: Any) -> bytes:
+    source, inputs = Path(__file__).with_name(template).read_bytes(), {"data": json.dumps(data)}
+    result: bytes = typst.compile(source, font_paths=_fonts(system_fonts), sys_inputs=inputs, **output)
     return result
-
-
-def _record(item: Item, colours: dict[str | None, int | None]) -> tuple[object, ...]:
-    if isinstance(item, Text):
-        return "text", *item[:4], colours[item.colour], item.bold, item.anchor, reads_leftwards(item.text)
-    if isinstance(item, Line):
-        return "line", item.points, colours[item.colour], item.thickness
-    paint = colours[item.fill], colours[item.outline], item.thickness
-    if item.form == "triangle":
-        return item.form, item.triangle, *paint
-    corner = item.x - item.width / 2, item.y - item.height / 2
-    return item.form, *corner, item.width, item.height, item.radius, *paint

@@ -1,6 +1,5 @@
 """A lesson as a PowerPoint deck: title placeholders, notes, and native shapes, text boxes and tables."""
 
-import io
 import re
 from collections.abc import Sequence
 from copy import deepcopy
@@ -8,17 +7,15 @@ from itertools import groupby
 from typing import Any
 
 from pptx import Presentation
-from pptx.dml.color import RGBColor
 from pptx.enum.shapes import PP_PLACEHOLDER
-from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
+from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
 from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
 from pptx.util import Pt
 
 from dtree.drawing.layout import LEADING
-from dtree.drawing.scene import Scene
-from dtree.drawing.writers.powerpoint import FONT, add_scene
+from dtree.drawing.writers.powerpoint import FONT, add_items, saved, set_fill, set_font, set_frame
 from dtree.errors import FileError
 from dtree.teaching.blocks import BULLET_INDENT, CELL_PADDING, Block, Box, Grid, Passage, flattened
 from dtree.teaching.slide import COVER_SIZE, HEADLINE_SIZE, SMALLEST_TEXT, Slide, Stage
@@ -35,9 +32,7 @@ def to_pptx(title: str, slides: Sequence[Slide], template: Template | None) -> b
     layouts = content_layout(deck), cover_layout(deck)
     for slide in slides:
         _add_slide(deck.slides.add_slide(layouts[slide.step.cover]), slide, template is not None)
-    file = io.BytesIO()
-    deck.save(file)
-    return file.getvalue()
+    return saved(deck)
 
 
 def _add_slide(page: Any, slide: Slide, templated: bool) -> None:
@@ -60,7 +55,7 @@ def _add_slide(page: Any, slide: Slide, templated: bool) -> None:
         unused.element.getparent().remove(unused.element)
     if not slide.step.cover:
         _add_footer(page, slide)
-    _add_blocks(page, blocks, stage)
+    _add_blocks(page, blocks)
     if (notes := page.notes_slide.notes_text_frame) is None:
         raise FileError("the template's notes page has no place for notes", "Restore it in the notes master.")
     notes.text = slide.notes
@@ -81,26 +76,18 @@ def _add_footer(page: Any, slide: Slide) -> None:
                 page.shapes[-1].text = slide.caption
 
 
-def _add_blocks(page: Any, blocks: Sequence[Block], stage: Stage) -> None:
+def _add_blocks(page: Any, blocks: Sequence[Block]) -> None:
     for whole, run in groupby(blocks, lambda block: isinstance(block, Passage | Grid)):
         if not whole:
-            add_scene(page, Scene(stage.width, stage.height, flattened(run), stage.theme.background))
+            add_items(page, flattened(run))
             continue
         for block in run:
             if isinstance(block, Grid):
                 _add_table(page.shapes, block)
             elif isinstance(block, Passage):
                 frame = page.shapes.add_textbox(*map(Pt, block.box)).text_frame
-                _set_frame(frame, MSO_ANCHOR.MIDDLE if block.centred else MSO_ANCHOR.TOP)
+                set_frame(frame, MSO_ANCHOR.MIDDLE if block.centred else MSO_ANCHOR.TOP)
                 _write(frame, block, styled=True)
-    # The master's background serves, so that a teacher can change it in one place.
-    for background in page.element.xpath("p:cSld/p:bg"):
-        page.element.cSld.remove(background)
-
-
-def _set_frame(frame: Any, anchor: MSO_ANCHOR) -> None:
-    frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
-    frame.word_wrap, frame.auto_size, frame.vertical_anchor = True, MSO_AUTO_SIZE.NONE, anchor
 
 
 def _write(frame: Any, passage: Passage, *, styled: bool) -> None:
@@ -111,19 +98,11 @@ def _write(frame: Any, passage: Passage, *, styled: bool) -> None:
         if styled:
             paragraph.line_spacing = Pt(LEADING * passage.size)
             paragraph.space_before = Pt(passage.gap * passage.size * bool(number))
-            _set_font(run.font, passage.size, colour, bold)
+            set_font(run.font, passage.size, colour, bold)
         if passage.bullets:
             indent, manner = Pt(BULLET_INDENT * passage.size), paragraph._p.get_or_add_pPr()
             manner.attrib.update({"marL": str(indent), "indent": str(-indent)})
             manner.append(parse_xml(f'<a:buChar {nsdecls("a")} char="•"/>'))
-
-
-def _set_font(font: Any, size: float, colour: str, bold: bool) -> None:
-    font.name, font.size, font.bold, font.color.rgb = FONT, Pt(size), bold, _rgb(colour)
-
-
-def _rgb(colour: str) -> RGBColor:
-    return RGBColor(*bytes.fromhex(colour[1:]))  # type: ignore[no-untyped-call]
 
 
 def _add_table(shapes: Any, grid: Grid) -> None:
@@ -136,13 +115,12 @@ def _add_table(shapes: Any, grid: Grid) -> None:
         for cell, entry in zip(row.cells, entries):
             cell.margin_left = cell.margin_right = Pt(CELL_PADDING[0] * grid.size)
             cell.margin_top, cell.margin_bottom, cell.vertical_anchor = 0, 0, MSO_ANCHOR.MIDDLE
-            cell.fill.solid()
-            cell.fill.fore_color.rgb = _rgb(entry.fill)
+            set_fill(cell.fill, entry.fill)
             paragraph = cell.text_frame.paragraphs[0]
             paragraph.alignment = PP_ALIGN.LEFT if entry.anchor == "start" else PP_ALIGN.RIGHT
             run = paragraph.add_run()
             run.text = entry.text
-            _set_font(run.font, grid.size, entry.colour, entry.bold)
+            set_font(run.font, grid.size, entry.colour, entry.bold)
 
 
 def _plain_deck(stage: Stage) -> Any:
@@ -175,7 +153,7 @@ def _restyle(
     shape: Any, box: Box, anchor: MSO_ANCHOR, side: str, size: int, colour: str, bold: bool = False
 ) -> None:
     shape.left, shape.top, shape.width, shape.height = map(Pt, box)
-    _set_frame(shape.text_frame, anchor)
+    set_frame(shape.text_frame, anchor)
     fill = f'<a:solidFill><a:srgbClr val="{colour[1:].upper()}"/></a:solidFill>'
     manner = f'<a:buNone/><a:defRPr sz="{100 * size}" b="{bold:d}">{fill}</a:defRPr>'
     level = f'<a:lvl1pPr {nsdecls("a")} marL="0" indent="0" algn="{side}">{manner}</a:lvl1pPr>'

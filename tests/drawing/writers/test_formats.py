@@ -12,6 +12,7 @@ from PIL import Image
 from pptx import Presentation
 
 from dtree import Decision, FileError, LimitError, draw, load
+from dtree.drawing.writers import typeset
 from tests.support import AWKWARD_LABEL, TREES, needs
 from tests.support.generators import chain
 from tests.support.varied_trees import VARIED
@@ -45,7 +46,7 @@ def test_files_are_the_same_on_each_run(tmp_path):
         "import sys, dtree; diagram = dtree.draw(dtree.load(sys.argv[1]), legend=True)\n"
         "for file in sys.argv[2:]: diagram.save(file)"
     )
-    files = [tmp_path / f"tree{suffix}" for suffix in (".svg", ".tex", ".dot", ".pdf")]
+    files = [tmp_path / f"tree{suffix}" for suffix in (".svg", ".tex", ".dot", ".pdf", ".pptx")]
     run(
         sys.executable,
         "-c",
@@ -83,6 +84,20 @@ def test_a_character_that_no_font_has_is_named(suffix):
 def test_a_pdf_too_long_for_readers_goes_on_a4(tmp_path):
     draw(chain(160)).save(pdf := tmp_path / "long.pdf")
     assert re.search(r"Pages: +[1-9]\d?\n(.*\n)*Page size:.*A4", run("pdfinfo", pdf))
+
+
+@needs("pdftotext")
+def test_a_long_pdf_is_bound_from_batches_with_every_page_in_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(typeset, "_MOST_ITEMS_AT_ONCE", 0)
+    monkeypatch.setattr(typeset, "_BATCH", 2)
+    diagram = draw(load(TREES / "used-car.json"), page="a4-landscape")
+    diagram.save(pdf := tmp_path / "tree.pdf")
+    count = len(diagram.pages)
+    assert count > 4
+    folios = [re.findall(r"Page (\d+) of", page) for page in run("pdftotext", pdf, "-").split("\f")[:-1]]
+    assert folios == [[str(number + 1)] for number in range(count)]
+    assert [missing_from(pdf, page) for page in diagram.pages] == [[]] * count
+    assert re.search(r"Title: +Used car\n(.*\n)*Page size:.*A4", run("pdfinfo", pdf))
 
 
 def test_png_has_the_size_asked_for_and_the_nodes_in_place():
