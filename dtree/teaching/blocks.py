@@ -17,8 +17,9 @@ from dtree.drawing.paint import stacked
 from dtree.drawing.scene import Anchor, Item, Shape, Text
 from dtree.drawing.theme import Theme
 from dtree.errors import LimitError, quote
+from dtree.report.numbers import format_number
 from dtree.report.sheet import Cell, Figure, Sheet, text_of
-from dtree.teaching.working import is_rounded
+from dtree.teaching.working import decimals_in, terse
 
 _FENCE = "\u200e"
 """The left-to-right mark, which is invisible."""
@@ -249,14 +250,16 @@ def _halves(sheet: Sheet) -> Iterator[Sheet]:
 
 
 def _aligned(column: Sequence[Cell]) -> list[Cell]:
-    """Plain decimals get equally many places, where the added zeros are true."""
-    figures = [c for c in column if isinstance(c, Figure) and re.fullmatch(r"\d(\.\d+)?", c.text)]
-    places = max((len(found.text[2:]) for found in figures), default=0)
-    exact = [found for found in figures if not is_rounded(found)]
-    return [
-        Figure(c.value, f"{float(c.text):.{places}f}", c.best) if isinstance(c, Figure) and c in exact else c
-        for c in column
-    ]
+    """Figures get as many decimals as the column needs, where the added zeros are true."""
+    figures = {c: c.value for c in column if isinstance(c, Figure) and c.value is not None}
+    places = max((decimals_in(terse(cell.text, value)) for cell, value in figures.items()), default=0)
+    texts = {cell: terse(cell.text, value, places) for cell, value in figures.items()}
+    plain = {cell: text for cell, text in texts.items() if re.fullmatch(r"\d(\.\d+)?", text)}
+    places = max(map(decimals_in, plain.values()), default=0)
+    for cell, text in plain.items():
+        if (padded := f"{float(text):.{places}f}") == format_number(figures[cell], places):
+            texts[cell] = padded
+    return [Figure(c.value, texts[c], c.best) if isinstance(c, Figure) and c in texts else c for c in column]
 
 
 def _grid(sheet: Sheet, width: float, size: float, theme: Theme, airy: bool, *, last: bool) -> Grid | None:

@@ -3,48 +3,58 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
-from itertools import count
+from itertools import count, islice
 from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
 from dtree.analysis.solution import Solution
-from dtree.drawing.layout import LABEL_SIZE, Layout, lay_out
+from dtree.drawing.layout import Layout, lay_out
 from dtree.drawing.measure import text_width
 from dtree.drawing.paint import Emphasis, paint
 from dtree.drawing.scene import Item, Line, Shape, Text
 from dtree.drawing.sketch import Sketch, sketch
-from dtree.drawing.spots import Spot
+from dtree.drawing.spots import Spot, copies_from
 from dtree.drawing.theme import Theme
 from dtree.errors import LimitError, shorten
 from dtree.report.numbers import Money
 from dtree.teaching.blocks import Box, highlight
 from dtree.teaching.slide import SMALLEST_TEXT
+from dtree.teaching.words import capital, noun_of
+from dtree.teaching.working import decimals_in, terse
 
 SKELETON = frozenset({"branch", "policy", "node", "fold", "name", "label"})
 PAYOFFS = SKELETON | {"cash_flow", "total"}
 GIVEN = PAYOFFS | {"probability"}
 SOLVED = GIVEN | {"value", "value_box", "clip"}
 
-Scales: TypeAlias = tuple[float, float]
-"""The least and the most that a tree may be enlarged."""
-ON_SLIDES: Scales = (SMALLEST_TEXT + 0.001) / LABEL_SIZE, 21 / LABEL_SIZE
+Sizes: TypeAlias = tuple[float, float]
+"""The smallest and the largest type for a tree's figures."""
+ON_SLIDES: Sizes = SMALLEST_TEXT + 0.001, 21
 Marks: TypeAlias = Collection[tuple[Spot, str]]
 """The spots and roles of the items to highlight."""
 
-_MOST_SPREAD = 0.6
+_MOST_SPREAD, _MOST_AIR = 0.6, 36.0
+"""What may be added to a tree's height, as a share, and to the length of a branch."""
+_NARROW_WRAP = 12
 _SEQUEL = "→ part {}"
 
 
-def drawn(solution: Solution, theme: Theme, **options: Any) -> Sketch:
-    """The lesson's own style, whatever the model asks of its diagrams: no layer may be hidden or folded."""
+def drawn(solution: Solution, theme: Theme, money: Money | None = None, **options: Any) -> Sketch:
+    """The lesson's own style, whatever the model asks of its diagrams: no layer may be hidden or folded.
+
+    `money` writes the values of the nodes, in place of the diagram's own way.
+    """
     model = solution.model
     unit = f" ({shorten(model.unit, 16)})" if model.unit and not Money(model.unit).bare.unit else ""
-    heading = {"headings": [("Payoff" if model.sign > 0 else "Cost") + unit]} if unit else {}
+    heading = {"headings": [capital(noun_of(model)) + unit]} if unit else {}
     defaults = dict.fromkeys(model.diagram) | {"compact": True, "theme": theme, "wrap": 24}
     found = sketch(solution, defaults | heading | options)
+    least = min((decimals_in(spot.total) for spot in found.spots if spot.total), default=0)
     for spot in found.spots:
         spot.label, spot.name = shorten(spot.label), shorten(spot.name)
+        if spot.value and (value := spot.position.value) is not None:
+            spot.value = terse(money(value) if money else spot.value, value, least)
     return found
 
 
@@ -62,23 +72,34 @@ class Part:
     def spots(self) -> list[Spot]:
         return list(self.layout.sketch.spots)
 
+    @property
+    def size(self) -> float:
+        """Of the type of its figures."""
+        return self.scale * self.layout.number_size
+
     def moved(self, room: Box, largest: float) -> "Part":
         """In the middle of the room, and as large as that allows."""
         width, height = self.box.width / self.scale, self.box.height / self.scale
-        scale = min(room.width / width, room.height / height, largest)
+        scale = min(room.width / width, room.height / height, largest / self.layout.number_size)
         corner = room.x + (room.width - scale * width) / 2, room.y + (room.height - scale * height) / 2
         return evolve(self, box=Box(*corner, scale * width, scale * height), scale=scale)
 
     def spread(self, room: Box) -> "Part":
-        """With its rows further apart, where the room is taller than the tree."""
-        layout = self.layout
-        extra = min(0.94 * room.height - self.box.height, _MOST_SPREAD * self.scale * layout.height)
-        if extra <= 0:
-            return self
-        stretch = 1 + extra / self.scale / layout.height
-        places = {spot: evolve(place, y=stretch * place.y) for spot, place in layout.places.items()}
-        box = self.box.inset(top=-extra / 2, bottom=-extra / 2)
-        return evolve(self, layout=evolve(layout, places=places, height=stretch * layout.height), box=box)
+        """With its rows further apart and its branches longer, where the room is larger than the tree."""
+        layout, scale, gaps = self.layout, self.scale, len(self.layout.columns) - 1
+        down = max(0, min((0.94 * room.height - self.box.height) / scale, _MOST_SPREAD * layout.height))
+        across = max(0, min((0.94 * room.width - self.box.width) / scale, _MOST_AIR * gaps))
+        air = across / (gaps or 1)
+        layout = evolve(
+            layout,
+            places={s: evolve(p, y=p.y * (1 + down / layout.height)) for s, p in layout.places.items()},
+            columns=[evolve(c, x=c.x + n * air, fan=c.fan + air / 3) for n, c in enumerate(layout.columns)],
+            totals_end=layout.totals_end + across,
+            width=layout.width + across,
+            height=layout.height + down,
+        )
+        box = self.box.inset(*[-scale * across / 2, -scale * down / 2] * 2)
+        return evolve(self, layout=layout, box=box)
 
     def levels(self) -> list[list[Spot]]:
         """The nodes to work out, from right to left: those of one kind in each column, from the top."""
@@ -129,24 +150,46 @@ def _glow(item: Item, colour: str) -> Item:
     return Shape("box", x, item.y - 0.35 * item.size, width + 5, 1.1 * item.size, colour)
 
 
-def whole(tree: Sketch, room: Box, scales: Scales = ON_SLIDES) -> Part | None:
+def whole(tree: Sketch, room: Box, sizes: Sizes = ON_SLIDES) -> Part | None:
     """None if the tree would be too small to read."""
-    layout = lay_out(tree)
-    if scales[0] * layout.width > room.width or scales[0] * layout.height > room.height:
+    return _fitted(lay_out(tree), room, sizes)
+
+
+def _fitted(layout: Layout, room: Box, sizes: Sizes) -> Part | None:
+    scale = sizes[0] / layout.number_size
+    if scale * layout.width > room.width or scale * layout.height > room.height:
         return None
     scene = paint(layout)
-    part = Part(layout, Box(0, 0, scene.width, scene.height), 1).moved(room, scales[1])
-    return part if part.scale >= scales[0] else None
+    part = Part(layout, Box(0, 0, scene.width, scene.height), 1).moved(room, sizes[1])
+    return part if part.scale >= scale else None
+
+
+def _somehow_whole(tree: Sketch, room: Box, sizes: Sizes) -> Part | None:
+    """A tree that is only too wide may fit with figures under branches, wrapped labels or no node names."""
+    layout = lay_out(tree)
+    if (part := _fitted(layout, room, sizes)) or sizes[0] / layout.number_size * layout.height > room.height:
+        return part
+    nameless = [*copies_from(tree.spots[0], lambda spot: spot.children).values()]
+    for spot in nameless:
+        spot.name = ""
+    narrower = (
+        evolve(tree, spots=spots, style=evolve(tree.style, compact=compact, wrap=wrap))
+        for spots in (tree.spots, nameless)
+        for wrap in (tree.style.wrap, _NARROW_WRAP)
+        for compact in dict.fromkeys([tree.style.compact, False])
+    )
+    return next(filter(None, (whole(other, room, sizes) for other in islice(narrower, 1, None))), None)
 
 
 def outline(tree: Sketch, room: Box, sequel: Callable[[Spot], str]) -> Part:
     """As many levels as fit. `sequel` says what lies behind a folded node."""
-    return (whole(tree, room) or _upper_levels(tree, tree.spots[0], room, ON_SLIDES, sequel, ())).spread(room)
+    part = _somehow_whole(tree, room, ON_SLIDES)
+    return (part or _upper_levels(tree, tree.spots[0], room, ON_SLIDES, sequel, ())).spread(room)
 
 
-def cut(tree: Sketch, room: Box, scales: Scales = ON_SLIDES) -> list[Part]:
+def cut(tree: Sketch, room: Box, sizes: Sizes = ON_SLIDES) -> list[Part]:
     """The whole tree if it fits. If not, an overview, and then its parts in reading order."""
-    if part := whole(tree, room, scales):
+    if part := _somehow_whole(tree, room, sizes):
         return [part]
     for spot in tree.spots:
         spot.path_probability = ""
@@ -156,7 +199,7 @@ def cut(tree: Sketch, room: Box, scales: Scales = ON_SLIDES) -> list[Part]:
 
     @cache
     def alone(spot: Spot) -> Part | None:
-        return whole(_excerpt(tree, spot, lambda _: False, sequel), room, scales)
+        return _somehow_whole(_excerpt(tree, spot, lambda _: False, sequel), room, sizes)
 
     def largest_that_fit(start: Spot) -> Iterator[Spot]:
         waiting = [*start.children]
@@ -172,7 +215,7 @@ def cut(tree: Sketch, room: Box, scales: Scales = ON_SLIDES) -> list[Part]:
     waiting = [(tree.spots[0], "")]
     while waiting:
         start, name = waiting.pop()
-        part = alone(start) or _upper_levels(tree, start, room, scales, sequel, {*largest_that_fit(start)})
+        part = alone(start) or _upper_levels(tree, start, room, sizes, sequel, {*largest_that_fit(start)})
         parts.append(evolve(part, name=name))
         folded = [spot for spot in part.spots if spot.folded]
         # Two levels of numbers are all that the layout has left room for, so deeper parts count on.
@@ -188,16 +231,16 @@ def _upper_levels(
     tree: Sketch,
     start: Spot,
     room: Box,
-    scales: Scales,
+    sizes: Sizes,
     sequel: Callable[[Spot], str],
     folded: Collection[Spot],
 ) -> Part:
     found = None
     for depth in range(start.depth + 1, max(spot.depth for spot in tree.spots) + 1):
         excerpt = _excerpt(tree, start, lambda s, depth=depth: s.depth >= depth or s in folded, sequel)  # type: ignore[misc]
-        deeper = whole(excerpt, room, scales)
+        deeper = whole(excerpt, room, sizes)
         if not deeper:
-            found = found or whole(_dense(excerpt), room, scales)
+            found = found or whole(_dense(excerpt), room, sizes)
             break
         found = deeper
     if found is None:
@@ -219,15 +262,10 @@ def _excerpt(
     tree: Sketch, start: Spot, folds: Callable[[Spot], bool], sequel: Callable[[Spot], str]
 ) -> Sketch:
     """Copies of the spots from `start` on. They keep the figures of the whole tree, so all parts agree."""
-    root = evolve(start, parent=None, depth=0, children=[], label="", cash_flow="", clipped=False)
-    root.probability = "" if start.parent else start.probability
-    spots, waiting = [], [(start, root)]
-    while waiting:
-        spot, copy = waiting.pop()
-        spots.append(copy)
-        if spot.children and spot is not start and folds(spot):
+    copies = copies_from(start, lambda spot: () if spot is not start and folds(spot) else spot.children)
+    for spot, copy in copies.items():
+        if spot.children and not copy.children:
             copy.folded, copy.sequel = True, sequel(spot)
-        else:
-            copy.children = [evolve(c, parent=copy, depth=copy.depth + 1, children=[]) for c in spot.children]
-            waiting += reversed([*zip(spot.children, copy.children)])
-    return evolve(tree, spots=spots)
+    if start.parent:
+        copies[start].probability, copies[start].clipped = "", False
+    return evolve(tree, spots=[*copies.values()])

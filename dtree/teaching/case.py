@@ -77,7 +77,7 @@ class Case:
         strip = max(strips, key=lambda strip: strip.height)
         parts = cut(self.tree, strip.above)
         # Room that the tree does not need at its smallest lets the working grow.
-        spare = strip.above.height - max(part.box.height / part.scale for part in parts) * ON_SLIDES[0]
+        spare = strip.above.height - max(part.box.height / part.size for part in parts) * ON_SLIDES[0]
         strip = Strip(self.stage, strip.height + max(0.0, min(spare / 2, 28)))
         room = strip.above.inset(bottom=max(0.0, min(spare / 4, 12)))
         return [part.moved(room, ON_SLIDES[1]).spread(room) for part in parts], strip

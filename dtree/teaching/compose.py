@@ -58,7 +58,8 @@ class Strip:
 
     def _passage(self, working: Sequence[str], remarks: Sequence[str]) -> Passage:
         ink = self.stage.theme.ink
-        paragraphs = [*(Paragraph(t, ink, True) for t in working), *(Paragraph(t, ink) for t in remarks if t)]
+        paragraphs = [Paragraph(line, ink, True) for lines in working for line in lines.split("\n")]
+        paragraphs += (Paragraph(remark, ink) for remark in remarks if remark)
         size = _STRIP_SIZE if working and len(paragraphs) < 3 else 18
         return Passage(paragraphs, self.box.inset(20, _PADDING, 12, _PADDING), size, 0.1, centred=True)
 
@@ -88,16 +89,16 @@ def bullets(stage: Stage, step: Step, sentences: Iterable[str]) -> Iterator[Step
     """The step with the sentences as a list, over as many slides as that takes."""
     box = stage.body.inset(8, 22, 8, 10)
 
-    def listed(paragraphs: list[Paragraph]) -> Passage:
+    def as_list(paragraphs: list[Paragraph]) -> Passage:
         return Passage(paragraphs, box, _LIST_SIZE, 0.75, bullets=True).shrunk(18)
 
     groups: list[list[Paragraph]] = [[]]
     for sentence in sentences:
         paragraph = Paragraph(abridged(sentence, box.width - 30, 18, lines=5), stage.theme.ink)
-        if not listed([*groups[-1], paragraph]).fits:
+        if not as_list([*groups[-1], paragraph]).fits:
             groups.append([])
         groups[-1].append(paragraph)
-    return _continued(step, [[listed(group)] for group in groups])
+    return _continued(step, [[as_list(group)] for group in groups])
 
 
 def _continued(step: Step, pages: Sequence[Sequence[Block]]) -> Iterator[Step]:

@@ -1,12 +1,14 @@
-"""What a problem states, as tables."""
+"""What a problem states: its tables, and the formula of its utility."""
 
 from collections.abc import Iterator
 
 from dtree.analysis.information.payoffs import evaluate_table
 from dtree.analysis.solution import Solution
 from dtree.errors import shorten
+from dtree.model.curves import ExponentialUtility, LogUtility
+from dtree.model.model import Model
 from dtree.model.uncertainty import Uncertainty
-from dtree.report.numbers import Money, format_fraction, format_probability
+from dtree.report.numbers import MINUS, Money, format_fraction, format_probability
 from dtree.report.sheet import Cell, Sheet, figure
 
 
@@ -41,3 +43,15 @@ def payoff_table(solution: Solution) -> Iterator[Sheet]:
             for action, row in payoffs.items()
         ]
         yield Sheet("Payoffs", ["Action", *map(shorten, table.states)], rows)
+
+
+def formula_of(model: Model) -> str:
+    """The end of a phrase that starts "Utility". Empty for a curve that has no formula."""
+    plain, gain, loss = Money(decimals=0, digits=8), *["+", MINUS][:: model.sign]
+    if isinstance(model.utility, LogUtility):
+        return f" u(x) = ln({plain(model.utility.wealth)} {gain} x)"
+    if isinstance(model.utility, ExponentialUtility):
+        tolerance = model.utility.risk_tolerance
+        power = f"exp({(loss if tolerance > 0 else gain).strip('+')}x / {plain(abs(tolerance))})"
+        return f" u(x) = 1 {MINUS} {power}" if tolerance > 0 else f" u(x) = {power} {MINUS} 1"
+    return ""

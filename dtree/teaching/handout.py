@@ -7,7 +7,7 @@ from attrs import evolve
 from dtree.drawing.measure import text_width
 from dtree.drawing.scene import Item, Line, Scene, Shape, Text
 from dtree.drawing.sketch import Sketch
-from dtree.drawing.spots import Spot
+from dtree.drawing.spots import copies_from
 from dtree.drawing.theme import PRINT
 from dtree.report.sheet import Sheet
 from dtree.teaching.blocks import Box, Paragraph, Passage, abridged, grids_for
@@ -16,8 +16,7 @@ from dtree.teaching.questions import Exercise
 from dtree.teaching.words import route
 
 _MARGIN, _SIZE, _GAP, _RULE_PITCH = 42.0, 10.5, 12.0, 22.0
-_SCALES = 0.75, 1.3
-"""Figures are then at least 7.5 pt."""
+_SIZES = 7.501, 13.0
 _BLANK = "\u2007"
 """A space as wide as a digit. A run of them holds a blank's place in the layout."""
 _ROLES = SOLVED | {"path_probability"}
@@ -80,7 +79,7 @@ def _questions(pages: _Pages, exercise: Exercise, key: bool) -> Iterator[tuple[I
         places = [question.height + _RULE_PITCH * (n + 1) for n in range(0 if key else lines)]
         rules = (Line(((_GAP, y), (pages.room.width, y)), PRINT.tint(PRINT.muted, 0.5), 0.6) for y in places)
         yield [*question.items(), *rules], max([question.height, *places]), 7 if number > 1 else 1.5 * _GAP
-        for line in (answer or ["See the tree."]) if key else ():
+        for line in "\n".join(answer or ["See the tree."]).split("\n") if key else ():
             passage = pages.passage(Paragraph(line, PRINT.policy), indent=_GAP)
             yield passage.items(), passage.height, 2
 
@@ -107,8 +106,8 @@ def _add_tree(pages: _Pages, exercise: Exercise, key: bool, following: float) ->
     """A little smaller, if that keeps what is `following` on the same page."""
     tree, room = _copy(exercise, key), pages.room._replace(x=0, y=0).inset(bottom=20)
     rest = room._replace(height=pages.room.bottom - pages.y - following - 1.5 * _GAP - 1)
-    snug = whole(tree, rest, _SCALES)
-    parts = [snug.spread(rest)] if snug else cut(tree, room, _SCALES)
+    snug = whole(tree, rest, _SIZES)
+    parts = [snug.spread(rest)] if snug else cut(tree, room, _SIZES)
     for part in parts:
         items = part.items(_ROLES, emphasis=None) if key else [*_with_boxes(part)]
         caption = f"Part {part.name}: {route(part.spots[0].position)}" if part.name else "Overview"
@@ -120,12 +119,9 @@ def _add_tree(pages: _Pages, exercise: Exercise, key: bool, following: float) ->
 
 def _copy(exercise: Exercise, key: bool) -> Sketch:
     """On the sheet all blanks of a kind are equally wide, and nothing is clipped, so nothing gives hints."""
-    copies: dict[Spot | None, Spot] = {}
-    for spot in exercise.tree.spots:
-        copy = copies[spot] = evolve(spot, parent=copies.get(spot.parent), children=[])
+    copies = copies_from(exercise.tree.spots[0], lambda spot: spot.children)
+    for copy in copies.values():
         copy.clipped &= key
-        if copy.parent:
-            copy.parent.children.append(copy)
     widths: dict[str, int] = {}
     for spot, name in exercise.blanks:
         widths[name] = max(widths.get(name, 6), len(getattr(spot, name)))

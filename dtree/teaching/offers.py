@@ -18,6 +18,8 @@ from dtree.model.nodes import Chance, Decision, Fork
 from dtree.model.traversal import children_first
 from dtree.model.uncertainty import with_ancestors
 from dtree.report.numbers import Money
+from dtree.teaching import working
+from dtree.teaching.working import tersely
 
 
 @frozen(eq=False)
@@ -61,6 +63,15 @@ class Market:
             while money.decimals < 9 and 1e-9 < abs(round(gain, money.decimals) - gain) > abs(gain) / 50:
                 money = evolve(money, decimals=money.decimals + 1)
         return money.bare
+
+
+def gain_working(market: Market, name: str, informed: float, gain: float) -> str:
+    model, money = market.prior.model, tersely(market.money)
+    if model.utility and model.utility.depends_on_wealth:
+        baseline = money(market.prior.value)
+        return f"{name} = {money(gain)}, the price that brings {money(informed)} back to {baseline}"
+    larger, smaller = [informed, market.prior.value][:: model.sign]
+    return f"{name} = {working.difference(money(larger), money(smaller), money(gain))}"
 
 
 def market_of(solution: Solution) -> Market | None:

@@ -94,9 +94,9 @@ def line_chart(
     middle = plot.x + plot.width / 2
     yield Text(axes[0].caption(plot.width), middle, room.bottom - 5, SIZE, theme.muted, anchor="middle")
     shown = [(place((at, 0))[0], text) for at, text in pins if 0 <= across.share(at) <= 1]
-    for x, label in _spaced(shown, plot.y - 12, room, theme.ink, bold=True):
+    for x, label in _spaced(shown, plot.y - 12, room, theme.ink, pinned=True):
         yield from (Line(((x, plot.y - 6), (x, plot.bottom)), theme.muted, 1), label)
-    colours = theme.probability, theme.decision, theme.loss, theme.policy, theme.chance, theme.muted
+    colours = theme.probability, theme.decision, theme.loss, theme.chance, theme.policy, theme.muted
     for number, (curve, colour) in enumerate(zip(curves, colours)):
         # Later curves are thinner, so that those which coincide both show.
         thickness = max(4.5 - 0.8 * number, 2)
@@ -111,16 +111,21 @@ def line_chart(
 
 
 def _spaced(
-    labels: Iterable[tuple[float, str]], y: float, room: Box, colour: str, bold: bool = False
+    labels: Iterable[tuple[float, str]], y: float, room: Box, colour: str, pinned: bool = False
 ) -> Iterator[tuple[float, Text]]:
-    """Each label centred on its x, but inside the room. One that would touch an earlier one is left out."""
+    """Each label over its x, but inside the room. One that would touch an earlier one is left out.
+
+    A pinned label is bold, and may first move aside as long as it stays over its line.
+    """
     taken: list[tuple[float, float]] = []
     for x, text in labels:
-        half = text_width(text, SIZE, bold) / 2
-        centre = min(max(x, room.x + half), room.right - half)
-        if all(abs(centre - other) > half + reach + 10 for other, reach in taken):
-            taken.append((centre, half))
-            yield x, Text(text, centre, y, SIZE, colour, bold, "middle")
+        half = text_width(text, SIZE, pinned) / 2
+        for shift in (0, half - 4, 4 - half) if pinned else (0,):
+            centre = min(max(x + shift, room.x + half), room.right - half)
+            if all(abs(centre - other) > half + reach + 10 for other, reach in taken):
+                taken.append((centre, half))
+                yield x, Text(text, centre, y, SIZE, colour, pinned, "middle")
+                break
 
 
 def _corners(points: Sequence[Point]) -> tuple[Point, ...]:
@@ -203,5 +208,5 @@ def bar_chart(
     yield Line(((place(base), top), (place(base), top + pitch * len(spans))), theme.ink, 1.5)
     if caption:
         yield from (
-            label for _, label in _spaced([(place(base), caption)], top - 9, room, theme.ink, bold=True)
+            label for _, label in _spaced([(place(base), caption)], top - 9, room, theme.ink, pinned=True)
         )

@@ -15,13 +15,10 @@ from dtree.report.numbers import Money
 from dtree.report.sheet import Sheet, figure
 from dtree.teaching.board import drawn
 from dtree.teaching.case import is_deciding, is_priced, solved_for_class, with_unit
-from dtree.teaching.givens import assessed
-from dtree.teaching.offers import market_of
-from dtree.teaching.revisions import Flip, flips_of, is_inferred
-from dtree.teaching.sections.bayes import sums_of
-from dtree.teaching.sections.information import gain_working
-from dtree.teaching.sections.risk import formula_of
-from dtree.teaching.words import capital, named, route, series
+from dtree.teaching.givens import assessed, formula_of
+from dtree.teaching.offers import gain_working, market_of
+from dtree.teaching.revisions import Flip, flips_of, is_inferred, sums_of
+from dtree.teaching.words import capital, named, names, noun_of, route
 from dtree.teaching.working import node_working
 
 _MOST_RULES = 30
@@ -95,17 +92,17 @@ def _on_probabilities(flips: Sequence[Flip], inferred: bool, priced: bool) -> It
 
 def _on_rollback(solution: Solution, tree: Sketch, blanks: set[tuple[Spot, str]]) -> Iterator[Question]:
     model = solution.model
-    noun = "payoff" if model.sign > 0 else "cost"
+    noun = noun_of(model)
     if any(key == "total" for _, key in blanks):
         yield Question(f"Add up the cash flows along each path, and fill in the missing {noun}s.", [])
     nodes = sorted(
         (spot for spot in tree.spots if spot.children and spot.value), key=lambda spot: -spot.depth
     )
-    working = [f"{route(spot.position) or 'Root'}: {node_working(spot, model)}" for spot in nodes]
+    working = [f"{route(spot.position) or 'At the start'}: {node_working(spot, model)}" for spot in nodes]
     text = f"Roll the tree back: write the {solution.measure} in the box at each node"
     text += ", and clip the branches that you reject." if is_deciding(model) else "."
     if formula := formula_of(model):
-        text += f" The utility of a {noun} x is{formula}."
+        text += f" The utility of a {noun} x{f', in {model.unit},' * bool(model.unit)} is{formula}."
     yield Question(text, working)
     if is_deciding(model):
         value = f"{capital(solution.measure)}: {with_unit(tree.spots[0].value, model)}."
@@ -117,11 +114,17 @@ def _on_information(solution: Solution) -> Iterator[Question]:
     if (market := market_of(solution)) is None:
         return
     perfect = market.perfect
-    text = f"What is perfect information about {series(map(named, perfect.about))} worth"
+
+    def answer(known: str, informed: Solution, name: str, gain: float) -> list[str]:
+        working = node_working(drawn(informed, PRINT, market.money).spots[0], informed.model)
+        return [f"With {known}: {working}", gain_working(market, name, informed.value, gain)]
+
+    text = f"What is perfect information about {names(perfect.about)} worth"
     text += ", against acting with no information?" if market.offers else "?"
-    yield Question(text, [gain_working(market, "EVPI", perfect.informed, perfect.value)], 1)
-    if market.offers:
-        names = [named(label_of(offer.position)) for offer in market.offers]
-        answers = (gain_working(market, "EVSI", offer.free.value, offer.evsi) for offer in market.offers)
-        text = f"What is the most that it is worth paying for {'each of ' * (len(names) > 1)}{series(names)}?"
-        yield Question(text, [f"{name}: {answer}" for name, answer in zip(names, answers)], 1)
+    yield Question(text, answer("perfect information", solve(perfect.tree), "EVPI", perfect.value), 1)
+    if labels := [label_of(offer.position) for offer in market.offers]:
+        answers = []
+        for label, offer in zip(labels, market.offers):
+            answers += answer(f"{named(label)} free", offer.free, "EVSI", offer.evsi)
+        text = f"What is the most that you would pay for {'each of ' * (len(labels) > 1)}{names(labels)}?"
+        yield Question(text, answers, 1)

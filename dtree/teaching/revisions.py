@@ -1,4 +1,4 @@
-"""Finds the uses of Bayes' rule that a tree rests on."""
+"""Finds the uses of Bayes' rule that a tree rests on, and writes out their sums."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -10,10 +10,11 @@ from dtree.analysis.information.revision import Revision, revise
 from dtree.analysis.position import Position
 from dtree.analysis.solution import Solution
 from dtree.drawing.spots import steps_to
-from dtree.errors import AnalysisError
+from dtree.errors import AnalysisError, shorten
 from dtree.model.nodes import Fork
 from dtree.model.uncertainty import Uncertainty, with_ancestors
 from dtree.report.numbers import format_probability
+from dtree.teaching.working import quotient, total, weighted_sum
 
 
 class Evidence(NamedTuple):
@@ -92,3 +93,44 @@ def _flip(solution: Solution, test: Uncertainty, seen: tuple[Evidence, ...]) -> 
     }
     later = Uncertainty(test.name, likelihood, given=Uncertainty(state.name, prior))
     return Flip(revise(later), (earlier.name, outcome))
+
+
+def p_of(event: str, given: str | None = None) -> str:
+    return f"P({shorten(event, 30)}{'' if given is None else f' | {shorten(given, 30)}'})"
+
+
+def focus_of(flip: Flip) -> tuple[str, str, float]:
+    """The state and result that serve as the running example, and their posterior."""
+    revision = flip.revision
+    state = next(state for state, p in revision.prior.items() if p)
+    result, after = next((r, after) for r, after in revision.posterior.items() if after)
+    return state, result, after[state]
+
+
+class Sums(NamedTuple):
+    joints: list[str]
+    preposteriors: list[str]
+    posteriors: list[str]
+    """The first state's come first."""
+
+
+def sums_of(flip: Flip) -> Sums:
+    revision, write = flip.revision, flip.write
+    joints = [
+        f"P({shorten(state, 30)} and {shorten(result, 30)}) = "
+        + weighted_sum([(write(revision.prior[state]), write(p))], write(revision.joint[state][result]))
+        for state, row in revision.likelihood.items()
+        for result, p in (row or {}).items()
+    ]
+    preposteriors = [
+        f"{p_of(result)} = {total([write(row[result]) for row in revision.joint.values()], write(p))}"
+        for result, p in revision.preposterior.items()
+    ]
+    posteriors = [
+        f"{p_of(state, result)} = "
+        + quotient(write(row[result]), write(revision.preposterior[result]), write(after[state]))
+        for state, row in revision.joint.items()
+        for result, after in revision.posterior.items()
+        if after
+    ]
+    return Sums(joints, preposteriors, posteriors)

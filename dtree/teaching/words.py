@@ -6,24 +6,21 @@ from dtree.analysis.outline import label_of
 from dtree.analysis.position import Position
 from dtree.drawing.spots import steps_to
 from dtree.errors import shorten
-
-_MOST_LISTED = 6
+from dtree.model.model import Model
+from dtree.report.text import listed
 
 
 def named(label: str) -> str:
     """In quotation marks, since a label can be any part of speech."""
-    return f"“{shorten(label, 44).strip()}”"
+    return f"“{shorten(label, 38).strip()}”"
 
 
-def series(words: Iterable[str], joint: str = "and") -> str:
-    found = list(words)
-    if len(found) > _MOST_LISTED:
-        found[_MOST_LISTED - 1 :] = [f"{len(found) - _MOST_LISTED + 1} others"]
-    return f" {joint} ".join(filter(None, [", ".join(found[:-1]), *found[-1:]]))
+def names(labels: Iterable[str], joint: str = "and") -> str:
+    return listed([*map(named, labels)], joint)
 
 
 def branches(positions: Iterable[Position], joint: str = "and") -> str:
-    return series((named(label_of(position)) for position in positions), joint)
+    return names(map(label_of, positions), joint)
 
 
 def choice(decision: Position) -> str:
@@ -43,6 +40,11 @@ def quoted_route(position: Position, most: int = 4) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     number = ("no", "one", "two", "three", "four", "five", "six")[count] if count < 7 else f"{count:,}"
     return f"{number} {noun if count == 1 else plural or noun + 's'}"
+
+
+def noun_of(model: Model) -> str:
+    """What a path ends in."""
+    return "payoff" if model.sign > 0 else "cost"
 
 
 def capital(text: str) -> str:

@@ -5,7 +5,7 @@ An equation is made of the figures as they are shown. It gets "=" only if those 
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from dtree.drawing.spots import Spot
@@ -14,6 +14,7 @@ from dtree.report.numbers import MINUS, Money
 from dtree.report.sheet import Figure
 
 _NUMBER = re.compile(rf"\d[\d,]*(/\d+|(\.\d+)?(e{MINUS}?\d+)?)")
+_FRACTION = re.compile(r"(?<=\d)\.(\d+)")
 _ROUNDED = " (rounded)"
 _write_utility = Money(decimals=0, digits=4)
 
@@ -28,6 +29,24 @@ def read(figure: str) -> Fraction:
 
 def is_rounded(figure: Figure) -> bool:
     return figure.value is not None and not math.isclose(read(figure.text), figure.value, rel_tol=1e-11)
+
+
+def decimals_in(figure: str) -> int:
+    found = _FRACTION.search(figure)
+    return len(found[1]) if found else 0
+
+
+def terse(figure: str, value: float, least: int = 0) -> str:
+    """Without the zeros of $25.00, where that is exact, but with the `least` decimals. $7.50 stays."""
+    found = _FRACTION.search(figure)
+    if not found or abs(read(figure) - Fraction(value)) > 1e-6 * 10 ** -len(found[1]) + 1e-14 * abs(value):
+        return figure
+    needed = max(len(found[1].rstrip("0")), least)
+    return figure[: found.start()] + found[0][: needed and 1 + max(needed, 2)] + figure[found.end() :]
+
+
+def tersely(money: Money) -> Callable[[float], str]:
+    return lambda amount: terse(money(amount), amount)
 
 
 def weighted_sum(pairs: Sequence[tuple[str, str]], result: str) -> str:
@@ -55,7 +74,7 @@ def worth(spot: Spot) -> str:
 
 
 def node_working(spot: Spot, model: Model) -> str:
-    """How a node's value comes from its branches."""
+    """How a node's value comes from its branches. Under a utility that takes two lines."""
     branches = [child for child in spot.children if worth(child)]
     if spot.kind == "decision":
         best = next(child for child in branches if not child.position.clipped)
@@ -70,7 +89,7 @@ def node_working(spot: Spot, model: Model) -> str:
         return f"{expectation} ≈ u({spot.value})"
     pairs = [(child.probability, _write_utility(u)) for child, u in zip(branches, utilities)]
     numbers = weighted_sum(pairs, _write_utility(mean)).removesuffix(_ROUNDED)
-    return f"{expectation} ≈ {numbers} ≈ u({spot.value})"
+    return f"Expected utility = {expectation}\n≈ {numbers} ≈ u({spot.value})"
 
 
 def _factor(figure: str) -> str:

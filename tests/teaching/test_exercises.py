@@ -29,7 +29,7 @@ def test_the_sheet_gives_no_answer_away_and_the_key_has_them_all():
     assert not [item for item in sheet.items if item.role in ("clip", "policy")]
     assert len({round(item.width, 6) for item in sheet.items if item.role == "value_box"}) == 1
     assert {"0.75", "0.7", "+$40", "−$1"} <= set(words([sheet]))
-    assert {*answers, "EVPI = $32.50 − $25.00 = $7.50", "Choose Test."} <= set(words(made.key))
+    assert {*answers, "EVPI = $32.50 − $25 = $7.50", "Choose Test."} <= set(words(made.key))
 
 
 def test_a_probability_tree_asks_for_its_flip():
@@ -48,7 +48,7 @@ def test_pages_are_legible_and_the_key_adds_up(name):
     made = on(name, paper="letter", story=f"{AWKWARD_LABEL} " * 20)
     for page in *made.sheets, *made.key:
         assert_legible(page, 7.5)
-    sums = [found for line in words(made.key) for found in equations(line)]
+    sums = [*equations(" ".join(words(made.key)))]
     assert sums
     assert all((left == right) == (sign == "=") for left, sign, right in sums)
 
@@ -104,7 +104,7 @@ def test_bad_options_get_a_clear_error(options, message):
 
 def test_a_refused_save_writes_neither_file(tmp_path):
     made = on("technometrics")
-    for key, message in ("a.pdf", "would overwrite"), ("b.docx", "extension"), ("b.svg", "an SVG holds one"):
+    for key, message in ("a.pdf", "would overwrite"), ("b.docx", ".docx"), ("b.svg", "an SVG holds one"):
         with pytest.raises(FileError, match=message):
             made.save(tmp_path / "a.pdf", tmp_path / key)
     assert not list(tmp_path.iterdir())

@@ -21,6 +21,7 @@ from dtree import (
     slides,
     solve,
 )
+from dtree.teaching.working import terse
 from tests.support import AWKWARD_LABEL, TREES
 from tests.support.generators import chain, lattice, models
 from tests.support.slides import assert_presentable, cells, equations, lesson_on, number, paragraphs
@@ -72,31 +73,33 @@ def test_any_small_model_gives_a_sound_lesson(model, by, utility):
 def test_technometrics_states_the_chapters_figures():
     lesson = lesson_on("technometrics")
     for line in [
-        "0.75 × $40 + 0.25 × (−$20) = $25.00",
+        "0.75 × $40 + 0.25 × (−$20) = $25",
         "P(Positive) = 0.525 + 0.025 = 0.55",
         "P(Good | Positive) = 525 ÷ 550 ≈ 0.9545 (rounded)",
-        "EVPI = $32.50 − $25.00 = $7.50",
-        "EVSI = $27.25 − $25.00 = $2.25",
-        "Net gain = $2.25 − $1.00 = $1.25",
+        "Expected value of perfect information: EVPI = $32.50 − $25 = $7.50",
+        "Expected value of sample information: EVSI = $27.25 − $25 = $2.25",
+        "Net gain = $2.25 − $1 = $1.25",
         "Perfect information is worth most near P(Good) = 0.50",
-        "“Test” is best below fee = 2.25, and “No test” above",
+        "As “fee” rises past 2.25, “Test” gives way to “No test”",
+        "As P(Good) rises past 0.8095, “Test” gives way to “No test”",
+        "After “Positive” or “Inconclusive”, choose “Ship as is”; after “Negative”, choose “Rework first”.",
     ]:
         assert line in said(lesson).splitlines()
-    assert len(list(equations("0.75 × $40 + 0.25 × (−$20) = $25.00"))) == 1
+    assert len(list(equations("0.75 × $40 + 0.25 × (−$20) = $25"))) == 1
     rows = [row for slide in lesson for row in cells(slide)]
     assert ["Defective", "0.025", "0.075", "0.150", "0.25"] in rows
     assert ["Negative", "Good", "0.75", "0.1", "0.075", "0.225", "0.3333"] in rows
-    assert ["If Result is Negative, choose Rework first.", "$9.00"] in rows
+    assert ["If Result is Negative, choose Rework first.", "$9"] in rows
 
 
 @pytest.mark.parametrize(
     ("name", "phrases"),
     [
         ("rare-disease", ["“Positive” takes P(Ill) from 0.001 to 0.0225", "4,088 show “Positive”, and 92"]),
-        ("oil-wildcatter", ["EVPI = $55.00k − $20.00k = $35.00k", "EVSI = $32.50k − $20.00k = $12.50k"]),
-        ("used-car", ["starts with “Two systems”: expected value $32.87", "choose “Buy”: $28.00"]),
-        ("highway-preposterior", ["EVSI = $10.2926M − $10.0960M = $0.1966M", "= $0.1205M"]),
-        ("consultants", ["Do not buy the information", "adds $0.34M and costs $1.00M", "is worth $0.50M"]),
+        ("oil-wildcatter", ["EVPI = $55k − $20k = $35k", "EVSI = $32.50k − $20k = $12.50k"]),
+        ("used-car", ["starts with “Two systems”: expected value $32.87", "choose “Buy”: $28"]),
+        ("highway-preposterior", ["EVSI = $10.2926M − $10.096M = $0.1966M", "= $0.1205M"]),
+        ("consultants", ["Do not buy the information", "adds $0.34M and costs $1M", "is worth $0.50M"]),
         ("party-log", ["certainty equivalent $45.84", "EVPI = $20.60, the price", "avoids risk"]),
         ("eight-outcomes", ["“Market” is worth $77,500"]),
     ],
@@ -178,6 +181,55 @@ def test_pasted_posteriors_are_priced_as_information():
 
     advert = Chance("Advert", {"Good": (0.5, act(0.9)), "Bad": (0.5, act(0.7))})
     assert "EVSI" not in said(slides(Decision("Ask?", {"No": act(0.5), "Yes": advert})))
+
+
+APPEAL = payoff(-40, then=Chance("Ruling", {"Overturned": (0.25, 500), "Upheld": (0.75, 0)}))
+LAWSUIT = Decision(
+    "Response",
+    {
+        "Accept the offer": 210,
+        "Go to trial": payoff(
+            -60,
+            then=Chance(
+                "Verdict",
+                {
+                    "Win": (0.6, Chance("Damages", {"High": (0.2, 1200), "Low": (0.8, 450)})),
+                    "Lose": (0.4, Decision("Appeal?", {"Appeal": APPEAL, "Give up": 0})),
+                },
+            ),
+        ),
+    },
+)
+
+
+def test_a_small_tree_that_is_only_too_wide_stays_whole():
+    lesson = slides(Model(LAWSUIT, unit="$k"))
+    assert_presentable(lesson)
+    assert_figures_are_the_solvers(lesson, solve(LAWSUIT))
+    assert not [slide for slide in lesson if "Part" in slide.footer]
+
+
+def test_the_risk_premium_is_that_of_the_gamble_turned_down():
+    lesson = slides(Model(LAWSUIT, utility=ExponentialUtility(400)))
+    # The trial's mean is 0.6 × 600 + 0.4 × (125 − 40) − 60.
+    assert "Risk premium of “Go to trial” = 334 − " in said(lesson, "risk")
+    assert "“Go to trial” has the best mean" in said(lesson, "summary")
+
+
+def test_a_part_shows_the_branch_that_leads_to_it():
+    part = next(slide for slide in lesson_on("oil-wildcatter") if "sum of the cash flows" in slide.headline)
+    assert [text.text for text in part.scene.texts if text.spot and not text.spot.parent] == ["Test", "−$10k"]
+
+
+def test_only_exact_figures_lose_their_zeros():
+    figures = [
+        ("$25.00", 25),
+        ("−$7.5000M", -7.5),
+        ("$10.0960M", 10.096),
+        ("$25.00", 25.003),
+        ("1,200", 1200),
+    ]
+    assert [terse(*pair) for pair in figures] == ["$25", "−$7.50M", "$10.096M", "$25.00", "1,200"]
 
 
 def test_a_tie_clips_nothing():

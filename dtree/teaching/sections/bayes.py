@@ -1,7 +1,7 @@
 """Revised probabilities: the flip in eight steps, three more ways to see it, and where its results go."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
@@ -15,10 +15,10 @@ from dtree.teaching.blocks import Box
 from dtree.teaching.board import GIVEN, ON_SLIDES, PAYOFFS, SKELETON, Part, drawn, whole
 from dtree.teaching.case import Case, is_priced
 from dtree.teaching.compose import LOWEST_STRIP, Strip, table
-from dtree.teaching.revisions import Flip, evidence_before
+from dtree.teaching.revisions import Flip, evidence_before, focus_of, p_of, sums_of
 from dtree.teaching.slide import Stage, Step
 from dtree.teaching.words import named, quoted_route
-from dtree.teaching.working import quotient, total, weighted_sum
+from dtree.teaching.working import quotient, total
 
 _MOST_WORKSHEETS = 6
 _CAPTION = 30
@@ -35,47 +35,6 @@ def bayes(case: Case) -> Iterator[Step]:
             yield from _destinations(case, flip)
 
 
-def p_of(event: str, given: str | None = None) -> str:
-    return f"P({shorten(event, 30)}{'' if given is None else f' | {shorten(given, 30)}'})"
-
-
-def focus_of(flip: Flip) -> tuple[str, str, float]:
-    """The state and result that serve as the running example, and their posterior."""
-    revision = flip.revision
-    state = next(state for state, p in revision.prior.items() if p)
-    result, after = next((r, after) for r, after in revision.posterior.items() if after)
-    return state, result, after[state]
-
-
-class Sums(NamedTuple):
-    joints: list[str]
-    preposteriors: list[str]
-    posteriors: list[str]
-    """The first state's come first."""
-
-
-def sums_of(flip: Flip) -> Sums:
-    revision, write = flip.revision, flip.write
-    joints = [
-        f"P({shorten(state, 30)} and {shorten(result, 30)}) = "
-        + weighted_sum([(write(revision.prior[state]), write(p))], write(revision.joint[state][result]))
-        for state, row in revision.likelihood.items()
-        for result, p in (row or {}).items()
-    ]
-    preposteriors = [
-        f"{p_of(result)} = {total([write(row[result]) for row in revision.joint.values()], write(p))}"
-        for result, p in revision.preposterior.items()
-    ]
-    posteriors = [
-        f"{p_of(state, result)} = "
-        + quotient(write(row[result]), write(revision.preposterior[result]), write(after[state]))
-        for state, row in revision.joint.items()
-        for result, after in revision.posterior.items()
-        if after
-    ]
-    return Sums(joints, preposteriors, posteriors)
-
-
 class _Move(NamedTuple):
     """One of the eight steps. The two trees get their four layers each, one to a step."""
 
@@ -87,13 +46,17 @@ class _Move(NamedTuple):
 def _moves(flip: Flip) -> list[_Move]:
     state, test, sums = named(flip.revision.state), named(flip.revision.test), sums_of(flip)
     results = sum(map(bool, flip.revision.posterior.values()))
+    known, wanted = (
+        p_of(flip.revision.test, flip.revision.state),
+        p_of(flip.revision.state, flip.revision.test),
+    )
     return [
         _Move(
-            "Draw the tree in the order that was assessed",
-            f"We can judge {test} given {state}, so {state} comes first.",
+            "To flip a tree by Bayes’ rule, first draw it as it was assessed",
+            f"We know {known}, but we need {wanted}.",
         ),
-        _Move("Add the priors", f"A prior is what we believe about {state} before we see {test}."),
-        _Move("Add the likelihoods", f"A likelihood is the chance of a result, given {state}."),
+        _Move("Write in the priors", f"A prior is what we believe about {state} before we see {test}."),
+        _Move("Write in the likelihoods", f"A likelihood is the chance of a result, given {state}."),
         _Move(
             "Multiply along each path for its joint probability", "Joint = prior × likelihood.", sums.joints
         ),
@@ -102,13 +65,13 @@ def _moves(flip: Flip) -> list[_Move]:
         ),
         _Move("Carry each joint probability over", "The same two events are just as likely in either order."),
         _Move(
-            "Add each result’s joints for its preposterior",
-            "That is the chance of the result.",
+            "Add up the joints for each result’s chance, its preposterior",
+            "Every way of getting the result counts.",
             sums.preposteriors,
         ),
         _Move(
-            "Divide each joint by its preposterior for the posterior",
-            "This is Bayes’ rule.",
+            "Divide each joint by its preposterior to get the posterior",
+            "A posterior is what we believe once we have seen the result.",
             sums.posteriors[:results],
         ),
     ]
@@ -122,8 +85,8 @@ def _pair(stage: Stage, flip: Flip, room: Box) -> tuple[list[Part], bool]:
     for rooms in [room.inset(right=gap), room.inset(left=gap)], [room, room]:
         parts = [part for tree, box in zip(trees, rooms) if (part := whole(tree, box))]
         if len(parts) == 2:
-            scale = min(part.scale for part in parts)
-            parts = [part.moved(box, scale).spread(box) for part, box in zip(parts, rooms)]
+            size = min(part.size for part in parts)
+            parts = [part.moved(box, size).spread(box) for part, box in zip(parts, rooms)]
             top = min(part.box.y for part in parts)
             return [evolve(part, box=part.box._replace(y=top)) for part in parts], rooms[0] != rooms[1]
     return [], False
@@ -181,9 +144,9 @@ def _frequencies(stage: Stage, flip: Flip) -> Iterator[Step]:
         f"{p_of(state, result)} = {quotient(own, everyone, flip.write(posterior))}",
     ]
     strip = Strip.holding(stage, working)
-    options = {"population": revision.population, "hide": "path_probabilities"}
+    options: dict[str, Any] = {"population": revision.population, "hide": "path_probabilities"}
     if part := whole(
-        drawn(solve(revision.assessed), stage.theme, **options), strip.above, (ON_SLIDES[0], 2.1)
+        drawn(solve(revision.assessed), stage.theme, **options), strip.above, (ON_SLIDES[0], 23)
     ):
         marks = [(s, "probability") for s in part.spots if s.depth == 2 and s.position.label == result]
         headline = f"In {revision.population:,} cases, {everyone} show {named(result)}"
@@ -228,9 +191,10 @@ def _worksheet(stage: Stage, flip: Flip, *, first: bool) -> Iterator[Step]:
         if before == after
         else f"takes {p_of(state)} from {before} to {after}"
     )
-    headline = (
-        f"{named(result)} {change}" if first else f"{shorten(revision.test, 30)}: {named(result)} {change}"
-    )
+    headline = f"{named(result)} {change}"
+    if not first:
+        earlier = f" after {named(flip.after[1])}" if flip.after else ""
+        headline = f"{shorten(revision.test, 30)}{earlier}: {headline}"
     remarks = ["Joint = prior × likelihood. Posterior = joint ÷ preposterior."]
     if flip.after:
         remarks.append(
@@ -271,10 +235,10 @@ def _destinations(case: Case, flip: Flip) -> Iterator[Step]:
         found = ((part, [spot for spot in part.spots if takes(spot, name, seen)]) for part in parts)
         part, spots = next(((part, spots) for part, spots in found if spots), (parts[0], []))
         if spots:
-            placed.update(spots)
+            placed.update(spots, (s for s in part.spots if seen and takes(s, name, [])))
             marks = [(spot, "probability") for spot in spots]
             items = part.items(GIVEN, keep=lambda i: i.role in PAYOFFS or i.spot in placed, marks=marks)
+            notes = f"{remark} A common slip is to put the likelihoods in the decision tree."
             if part.name:
                 remark = f"This is part {part.name}, after {quoted_route(part.spots[0].position)}."
-            notes = f"{remark} A common slip is to put the likelihoods in the decision tree."
             yield Step(headline, notes, [*items, *strip.blocks([working], [remark])], part=part.name)

@@ -18,11 +18,11 @@ from dtree.report.sheet import Cell, Sheet, figure
 from dtree.teaching.board import SOLVED, drawn, outline
 from dtree.teaching.case import Case, with_unit
 from dtree.teaching.compose import Strip, picture, table
-from dtree.teaching.offers import Market, Offer, market_of
+from dtree.teaching.offers import Market, Offer, gain_working, market_of
 from dtree.teaching.plots import MOST_CURVES, Axis, Curve, Span, bar_chart, line_chart
 from dtree.teaching.slide import Step
-from dtree.teaching.words import branches, choice, named, series
-from dtree.teaching.working import difference, node_working
+from dtree.teaching.words import branches, choice, named, names
+from dtree.teaching.working import difference, node_working, tersely
 
 
 def information(case: Case) -> Iterator[Step]:
@@ -31,26 +31,31 @@ def information(case: Case) -> Iterator[Step]:
     prior, perfect = market.prior, market.perfect
 
     def amount(value: float) -> str:
-        return with_unit(market.money(value), case.model)
+        return with_unit(tersely(market.money)(value), case.model)
 
     headline = f"With no information, choose {choice(prior.root)}: {amount(prior.value)}"
     remark = "This is the baseline. Information has value only if it can change this choice."
     yield from _tree(case, market, prior, Step(headline, remark, ()), [], [remark, *held_note(prior)])
 
-    states = series(map(named, perfect.about))
-    working = gain_working(market, "EVPI", perfect.informed, perfect.value)
+    states = names(perfect.about)
+    working = gain_working(
+        market, "Expected value of perfect information: EVPI", perfect.informed, perfect.value
+    )
     notes = (
         f"Suppose that we learn {states} before we act. The chance node moves to the front, and we choose "
         "the best action for each outcome. The gain over the baseline is the expected value of perfect "
         "information. No test of it can be worth more."
     )
     headline = f"Perfect information about {states} is worth {amount(perfect.value)}"
-    yield from _tree(case, market, solve(perfect.tree), Step(headline, notes, (), f"{headline}."), [working])
+    step = Step(headline, notes, (), f"{headline}.")
+    yield from _tree(case, market, solve(perfect.tree), step, [working])
 
     acts = {node.name for node in prior.model.forks}
     for offer in market.offers:
         name = named(label_of(offer.position))
-        working = gain_working(market, "EVSI", offer.free.value, offer.evsi)
+        working = gain_working(
+            market, "Expected value of sample information: EVSI", offer.free.value, offer.evsi
+        )
         headline = f"The information from {name} is worth {amount(offer.evsi)}"
         if not offer.evsi:
             headline = f"{name} changes no choice, so it is worth nothing"
@@ -59,20 +64,11 @@ def information(case: Case) -> Iterator[Step]:
             "over the baseline is the expected value of sample information."
         )
         staged = any(node.name not in acts and any(node.payoffs) for node in offer.free.model.forks)
-        remarks = ["Its later costs stay in the tree."] * staged
+        remarks = ["Only its first price is left off. Later costs stay in the tree."] * staged
         yield from _tree(case, market, offer.free, Step(headline, notes, ()), [working], remarks)
     if market.offers:
         yield from _verdict(case, market)
     yield from _against_the_prior(case, market)
-
-
-def gain_working(market: Market, name: str, informed: float, gain: float) -> str:
-    model, money = market.prior.model, market.money
-    if model.utility and model.utility.depends_on_wealth:
-        baseline = money(market.prior.value)
-        return f"{name} = {money(gain)}, the price that brings {money(informed)} back to {baseline}"
-    larger, smaller = [informed, market.prior.value][:: model.sign]
-    return f"{name} = {difference(money(larger), money(smaller), money(gain))}"
 
 
 def _tree(
@@ -84,9 +80,7 @@ def _tree(
     remarks: Sequence[str] = (),
 ) -> Iterator[Step]:
     """As much of the solved tree as fits a slide, or its first branches as a table if even they do not."""
-    tree = drawn(solution, case.stage.theme, hide="path_probabilities")
-    for spot in tree.spots:
-        spot.value = spot.value and market.money(spot.position.value or 0)
+    tree = drawn(solution, case.stage.theme, market.money, hide="path_probabilities")
     working = [node_working(tree.spots[0], solution.model), *gain]
     strip = Strip.holding(case.stage, working, remarks)
 
@@ -112,7 +106,7 @@ def _tree(
 
 
 def _verdict(case: Case, market: Market) -> Iterator[Step]:
-    stage, theme, money = case.stage, case.stage.theme, market.money
+    stage, theme, money = case.stage, case.stage.theme, tersely(market.money)
     bought = [offer for offer in market.offers if not offer.position.clipped]
     best: Offer = (bought or [max(market.offers, key=lambda offer: offer.net_gain)])[0]
     name = named(label_of(best.position))
@@ -130,14 +124,15 @@ def _verdict(case: Case, market: Market) -> Iterator[Step]:
     else:
         headline = f"Do not buy the information: {name} adds {worth} and costs {cost}"
     working = f"Net gain = {difference(money(best.evsi), money(best.cost), money(best.net_gain))}"
-    notes = f"Information is worth buying when its EVSI is above its cost. {working}."
+    rule = "Information is worth buying when its EVSI is above its cost."
+    notes = f"{rule} {working}."
     step = Step(headline, notes, (), f"{headline}.")
     if len(market.offers) > 1:
         rows: list[list[Cell]] = [
             [
                 label_of(offer.position),
-                *(figure(x, money) for x in (offer.free.value, offer.evsi, offer.cost)),
-                figure(offer.net_gain, money, best=offer in bought),
+                *(figure(x, market.money) for x in (offer.free.value, offer.evsi, offer.cost)),
+                figure(offer.net_gain, market.money, best=offer in bought),
             ]
             for offer in market.offers
         ]
@@ -153,7 +148,8 @@ def _verdict(case: Case, market: Market) -> Iterator[Step]:
         ("Its cost", best.cost, theme.loss),
     ]
     spans = [Span(label, min(x, 0), max(x, 0), colour) for label, x, colour in bars]
-    yield evolve(step, blocks=picture(stage, lambda room: bar_chart(room, theme, spans, money, 0), [working]))
+    blocks = picture(stage, lambda room: bar_chart(room, theme, spans, money, 0), [working], [rule])
+    yield evolve(step, blocks=blocks)
 
 
 def _against_the_prior(case: Case, market: Market) -> Iterator[Step]:
@@ -181,7 +177,7 @@ def _against_the_prior(case: Case, market: Market) -> Iterator[Step]:
         # Some priors lead outside an assessed utility, or to an outcome that the tree leaves out.
         return
     if len(market.offers) == 1 and market.offers[0].tests and market.offers[0].cost > 0:
-        curves.append(Curve("Cost", [(x, market.offers[0].cost) for x in (0, 1)]))
+        curves.append(Curve("Its cost", [(x, market.offers[0].cost) for x in (0, 1)]))
     axis, now = f"P({shorten(outcome, 30)})", prior[outcome]
     peak, most = max(curves[0].points, key=lambda point: point[1])
     headline = f"Perfect information is worth most near {axis} = {peak:.2f}"

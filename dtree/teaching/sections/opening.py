@@ -12,6 +12,7 @@ from dtree.model.style import ANNOTATIONS
 from dtree.model.uncertainty import Uncertainty
 from dtree.report.numbers import Money
 from dtree.report.sheet import Cell, Sheet
+from dtree.report.text import listed
 from dtree.teaching.blocks import Block, Box, Paragraph, Passage, abridged
 from dtree.teaching.board import drawn
 from dtree.teaching.case import Case, is_deciding, is_priced
@@ -19,7 +20,7 @@ from dtree.teaching.compose import table
 from dtree.teaching.givens import assessed, exactly, payoff_table
 from dtree.teaching.revisions import uncertainty_at
 from dtree.teaching.slide import SMALLEST_TEXT, Step
-from dtree.teaching.words import capital, counted, named, series
+from dtree.teaching.words import capital, counted, named, names, noun_of
 
 _MOST_TABLES, _MOST_DETAILED = 6, 5
 
@@ -77,7 +78,7 @@ def problem(case: Case) -> Iterator[Step]:
         remark = f"We see {named(revision.test)}, but we want to know {named(revision.state)}."
     else:
         question, remark = "how likely is each path?", "We want the chance of each sequence of outcomes."
-    headline = f"{capital(series(counted(*count) for count in counts if count[0]))}: {question}"
+    headline = f"{capital(listed([counted(*count) for count in counts if count[0]]))}: {question}"
     rows: list[list[Cell]] = [
         ["We choose" if p.kind == "decision" else "Chance decides", shorten(p.name) or "–", _options(case, p)]
         for p in events
@@ -87,7 +88,7 @@ def problem(case: Case) -> Iterator[Step]:
     yield from table(stage, Step(headline, notes, ()), sheet, [remark])
 
     for sheet in payoff_table(case.solution):
-        noun = "payoff" if model.sign > 0 else "cost"
+        noun = noun_of(model)
         step = Step(
             f"The {noun} depends on the action and on the state", "Ask which action each state favours.", ()
         )
@@ -123,19 +124,18 @@ def _options(case: Case, position: Position) -> str:
         details = [exactly(child.probability or 0) for child in children]
     if len({node.payoffs for node in namesakes}) == 1:
         money = Money.faithful((child.payoff for child in children), case.model.unit)
-        flows = [money(child.payoff) if child.payoff else "" for child in children]
+        flows = ["+" * (c.payoff > 0) + money(c.payoff) if c.payoff else "" for c in children]
         details = [", ".join(filter(None, pair)) for pair in zip(details, flows)]
     details = details if len(children) <= _MOST_DETAILED else [""] * len(children)
     words = (shorten(label_of(c), 60) + f" ({detail})" * bool(detail) for c, detail in zip(children, details))
-    return " · ".join(words)
+    # A short item stays on one line.
+    return " · ".join(item.replace(" ", "\N{NO-BREAK SPACE}") if len(item) < 26 else item for item in words)
 
 
 def _likelihoods(case: Case, test: Uncertainty) -> Iterator[Step]:
-    sheet, parents = assessed(case.solution, test), series(named(parent.name) for parent in test.given)
-    (key, row), *_ = case.solution.rollback.inputs.rows(test).items()
-    example = (
-        f"Given {series(map(named, key))}, the chance of {named(test.outcomes[0])} is {exactly(row[0])}."
-    )
+    sheet, parents = assessed(case.solution, test), names(parent.name for parent in test.given)
+    key, row = min(case.solution.rollback.inputs.rows(test).items(), key=lambda pair: pair[1][0] in (0, 1))
+    example = f"Given {names(key)}, the chance of {named(test.outcomes[0])} is {exactly(row[0])}."
     notes = f"These are likelihoods, in the order in which they can be assessed. {example}"
     step = Step(f"We know how {named(test.name)} depends on {parents}", notes, ())
     return table(case.stage, step, sheet, [f"{sheet.title}: each row adds up to 1.", example])

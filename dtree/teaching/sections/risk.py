@@ -9,16 +9,16 @@ from dtree.analysis.risk.risk_profiles import RiskProfiles, risk_profiles
 from dtree.analysis.what_if.words import held_note
 from dtree.drawing.scene import Item
 from dtree.errors import ModelError
-from dtree.model.curves import ExponentialUtility, LogUtility
 from dtree.model.model import Model
-from dtree.report.numbers import MINUS, Money, format_probability
+from dtree.report.numbers import Money, format_probability
 from dtree.teaching.blocks import Box
-from dtree.teaching.case import Case, is_deciding, is_priced
+from dtree.teaching.case import Case, is_deciding, is_priced, with_unit
 from dtree.teaching.compose import picture, table
+from dtree.teaching.givens import formula_of
 from dtree.teaching.plots import Axis, Curve, column_chart, line_chart
 from dtree.teaching.slide import Step
-from dtree.teaching.words import named
-from dtree.teaching.working import difference
+from dtree.teaching.words import capital, named, noun_of
+from dtree.teaching.working import difference, tersely
 
 _CURVE_POINTS = 120
 
@@ -36,7 +36,8 @@ def utility(case: Case) -> Iterator[Step]:
     grid = sorted({*totals, *(low + (high - low) * n / _CURVE_POINTS for n in range(_CURVE_POINTS))})
     heights = {x: float(curve.of(x, model.sign)) for x in grid}
     sure, mean = float(curve.certainty_equivalent([0.5, 0.5], [low, high], model.sign)), (low + high) / 2
-    money = Money.fitting([low, high, sure, mean], model.unit)
+    fitting = Money.fitting([low, high, sure, mean], model.unit)
+    money, bare = tersely(fitting), tersely(fitting.bare)
     chord = [heights[low] + (heights[high] - heights[low]) * (x - low) / (high - low) for x in grid]
     slack = 1e-9 * abs(heights[high] - heights[low])
     above, below = (any(way * (heights[x] - y) > slack for x, y in zip(grid, chord)) for way in (1, -1))
@@ -54,10 +55,10 @@ def utility(case: Case) -> Iterator[Step]:
         Curve("Utility", [*heights.items()]),
         Curve("Neutral to risk", [(x, heights[x]) for x in (low, high)]),
     ]
-    axes = Axis("Payoff" if model.sign > 0 else "Cost", model.unit), Axis(f"Utility{formula_of(model)}")
+    axes = Axis(capital(noun_of(model)), model.unit), Axis(f"Utility{formula_of(model)}")
     middle = (heights[low] + heights[high]) / 2
     pins, dots = (
-        [(sure, f"Sure {money.bare(sure)}"), (mean, f"Mean {money.bare(mean)}")],
+        [(sure, f"Certainty equivalent {bare(sure)}"), (mean, f"Mean {bare(mean)}")],
         [(sure, middle), (mean, middle)],
     )
     blocks = picture(
@@ -67,18 +68,6 @@ def utility(case: Case) -> Iterator[Step]:
         f"{remark} The two dots have the same utility. That sure amount is the gamble’s certainty equivalent."
     )
     yield Step(headline, notes, blocks)
-
-
-def formula_of(model: Model) -> str:
-    """The end of a phrase that starts "Utility". Empty for a curve that has no formula."""
-    plain, gain, loss = Money(decimals=0, digits=8), *["+", MINUS][:: model.sign]
-    if isinstance(model.utility, LogUtility):
-        return f" u(x) = ln({plain(model.utility.wealth)} {gain} x)"
-    if isinstance(model.utility, ExponentialUtility):
-        tolerance = model.utility.risk_tolerance
-        power = f"exp({(loss if tolerance > 0 else gain).strip('+')}x / {plain(abs(tolerance))})"
-        return f" u(x) = 1 {MINUS} {power}" if tolerance > 0 else f" u(x) = {power} {MINUS} 1"
-    return ""
 
 
 def _is_on_curve(model: Model, total: float) -> bool:
@@ -111,7 +100,9 @@ def _spread(case: Case, found: RiskProfiles) -> Step:
     headline = f"{subject} {verb} from {low} to {high}"
     if model.sign > 0 and policy.chance_of_loss:
         headline += f", and loses with probability {format_probability(policy.chance_of_loss)}"
-    mean = Money.fitting([policy.mean], model.unit)(policy.mean)
+    mean = with_unit(case.tree.spots[0].value, model)
+    if model.utility:
+        mean = Money.fitting([policy.mean], model.unit)(policy.mean)
     remarks = [
         f"The mean is {mean}" + (", but no path ends there." if policy.mean not in policy.outcomes else ".")
     ]
@@ -125,7 +116,7 @@ def _spread(case: Case, found: RiskProfiles) -> Step:
 
 def _profile(case: Case, policy: Profile, money: Money, room: Box) -> Iterable[Item]:
     theme, model, outcomes = case.stage.theme, case.model, policy.outcomes
-    across = Axis("Payoff" if model.sign > 0 else "Cost", model.unit)
+    across = Axis(capital(noun_of(model)), model.unit)
     columns = [
         (money(x), p, format_probability(p), theme.loss if x < 0 < model.sign else theme.probability)
         for x, p in outcomes.items()
@@ -149,8 +140,10 @@ def _comparison(case: Case, found: RiskProfiles) -> Iterator[Step]:
     else:
         headline = f"{named(policy.label)} is best, but {named(safest.label)} has a better worst case"
     if model.utility:
-        money = money_for(found.profiles, model.unit).bare
-        figures = *[policy.mean, policy.value][:: model.sign], model.sign * (policy.mean - policy.value)
-        remarks.append(f"Risk premium of {named(policy.label)} = {difference(*map(money, figures))}")
-    step = Step(headline, "Ask whether anyone would give up some of the mean for a narrower spread.", ())
+        money = tersely(money_for(found.profiles, model.unit).bare)
+        risky = max(found.alternatives, key=lambda profile: abs(profile.mean - profile.value))
+        figures = *[risky.mean, risky.value][:: model.sign], model.sign * (risky.mean - risky.value)
+        remarks.append(f"Risk premium of {named(risky.label)} = {difference(*map(money, figures))}")
+    notes = "Ask whether anyone would give up some of the mean for a narrower spread."
+    step = Step(headline, notes, (), f"{headline}." * bool(model.utility and richest is not policy))
     return table(case.stage, step, found.sheets[0], remarks)

@@ -4,16 +4,18 @@ import math
 from collections.abc import Iterator, Sequence
 
 from dtree.analysis.outline import label_of, policy_in_words
+from dtree.analysis.position import Position
 from dtree.drawing.paint import Emphasis
 from dtree.drawing.scene import Item
 from dtree.drawing.spots import Spot, steps_to
 from dtree.report.numbers import Money
 from dtree.report.sheet import Cell, Figure, Sheet
+from dtree.report.text import listed
 from dtree.teaching.board import SOLVED, Marks, Part
 from dtree.teaching.case import Case, is_deciding, is_priced, with_unit
 from dtree.teaching.compose import table
 from dtree.teaching.slide import Step
-from dtree.teaching.words import branches, capital, choice, counted, named, quoted_route, route, series
+from dtree.teaching.words import branches, capital, choice, counted, named, quoted_route, route
 from dtree.teaching.working import node_working, worth
 
 _MOST_RULES, _MOST_PARTS_RETRACED = 30, 4
@@ -24,20 +26,29 @@ def rollback(case: Case) -> Iterator[Step]:
         return
     parts, strip = case.board
     # Parts come in reading order, but each after those that it folds.
-    for part in sorted(parts, key=lambda part: (*part.spots[0].route, math.inf)):
-        if not part.levels():
-            continue
+    ordered = sorted(parts, key=lambda part: (*part.spots[0].route, math.inf))
+    for number, part in enumerate(part for part in ordered if part.levels()):
         done = {spot for spot in part.spots if spot.folded}
-        if not (case.by_level and part.name and done):
+        # By level, a class that has seen one part opened goes straight to work on the next.
+        opened = not (case.by_level and number and part.name) or bool(_impossible(part))
+        if opened:
             yield _opening(case, part, done)
-        for level in part.levels():
-            for group in _groups(case, level):
-                done.update(group)
-                marks = [mark for spot in group for mark in _inputs(spot)]
-                working, remarks = _lines(case, group), [_remark(case, group)]
-                blocks = [*_state(part, done, marks), *strip.blocks(working, remarks)]
-                notes = "\n".join(_explanation(case, spot) for spot in group)
-                yield Step(_headline(case, group), notes, blocks, _gamble(case, group[0]), part=part.name)
+        for group in (group for level in part.levels() for group in _groups(case, level)):
+            done.update(group)
+            marks = [mark for spot in group for mark in _inputs(spot)]
+            headline, remarks = _headline(case, group), [_remark(case, group)]
+            notes = [_explanation(case, spot) for spot in group]
+            if not opened:
+                if len(group) > 1:
+                    place = quoted_route(part.spots[0].position, 3)
+                    headline = f"After {place}, {headline[0].lower()}{headline[1:]}"
+                opened, remarks, notes = (
+                    True,
+                    [*_so_far(case, part), *remarks],
+                    [*_so_far(case, part), *notes],
+                )
+            blocks = [*_state(part, done, marks), *strip.blocks(_lines(case, group), remarks)]
+            yield Step(headline, "\n".join(notes), blocks, _gamble(case, group[0]), part=part.name)
     if is_deciding(case.model):
         yield from _policy(case)
 
@@ -68,6 +79,16 @@ def _inputs(spot: Spot) -> Iterator[tuple[Spot, str]]:
             yield child, "branch"
 
 
+def _so_far(case: Case, part: Part) -> list[str]:
+    total, model = part.spots[0].position.total, case.model
+    before = with_unit(Money.faithful([total], model.unit).bare(total), model)
+    return [f"Each figure includes the {before} on the way here."] * bool(total)
+
+
+def _impossible(part: Part) -> list[Position]:
+    return [s.position for s in part.spots if s.children and not s.value and s.position.probability == 0]
+
+
 def _opening(case: Case, part: Part, done: set[Spot]) -> Step:
     strip, model = case.board[1], case.model
     start = part.spots[0].position
@@ -75,26 +96,22 @@ def _opening(case: Case, part: Part, done: set[Spot]) -> Step:
     average = "the certainty equivalent" if model.utility else "the weighted average"
     rules = {"chance": f"at a circle take {average}", "decision": f"at a square take the {best}"}
     kinds = {spot.kind for spot in part.spots if spot.children}
-    remarks = [f"Work from right to left: {series(rule for kind, rule in rules.items() if kind in kinds)}."]
+    remarks = [f"Work from right to left: {', and '.join(rules[kind] for kind in sorted(kinds))}."]
     roles = ("value", "total") if done else ("probability",)
     marks = [(spot, role) for spot in (done or part.spots) for role in roles]
     if part.name:
         headline = f"Part {part.name} rolls back what follows {quoted_route(start, 3)}"
-        if start.total:
-            before = with_unit(Money.faithful([start.total], model.unit).bare(start.total), model)
-            remarks.append(f"Each total includes the {before} on the way here.")
+        remarks += _so_far(case, part)
     elif done:
-        headline = "Each part’s value goes back into the overview"
+        headline = "We carry the folded values back to the overview"
     elif "chance" in kinds:
         headline = "With the probabilities in place, we can roll the tree back"
         remarks.append("Each probability is conditional on all that lies to its left.")
     else:
         headline = "Nothing is left to chance, so we can roll the tree back"
-    if impossible := [
-        s.position for s in part.spots if s.children and not s.value and s.position.probability == 0
-    ]:
+    if impossible := _impossible(part):
         remarks[1:] = [f"{branches(impossible)} cannot happen, so what follows it has no value."]
-    notes = " ".join([*remarks, "We start at the right because only there is everything that follows known."])
+    notes = " ".join([*remarks, "We start at the right, because a node’s value depends on what follows it."])
     return Step(headline, notes, [*_state(part, done, marks), *strip.blocks((), remarks)], part=part.name)
 
 
@@ -120,9 +137,11 @@ def _headline(case: Case, group: Sequence[Spot]) -> str:
     position, value = spot.position, with_unit(spot.value, model)
     if len(group) > 1:
         if spot.kind == "decision":
-            kept = series(dict.fromkeys(choice(found.position) for found in group))
-            return f"At these {counted(len(group), 'decision')}, keep {kept}, and clip the rest"
-        values = series(found.value for found in group)
+            kept = [*dict.fromkeys(label_of(c.position) for s in group for c in s.children if not c.clipped)]
+            if len(kept) == 1:
+                return f"At each of these {counted(len(group), 'decision')}, choose {named(kept[0])}"
+            return f"At these {counted(len(group), 'decision')}, keep the best branch and clip the rest"
+        values = listed([found.value for found in group])
         return f"{capital(counted(len(group), 'chance node'))} roll back to {with_unit(values, model)}"
     if spot.kind == "decision":
         opening = f"After {named(label_of(position))}, " if position.parent else "At the start, "
@@ -145,14 +164,14 @@ def _remark(case: Case, group: Sequence[Spot]) -> str:
     if group[0].kind == "chance":
         if case.model.utility:
             return "The certainty equivalent is the sure amount that has the same expected utility."
-        return "Weigh each branch by its probability, and add."
+        return "Multiply each branch’s value by its probability, and add."
     clipped = [child.position for child in group[0].children if child.position.clipped]
     return f"Clip {branches(clipped)}." if clipped else "No branch is worse than another, so none is clipped."
 
 
 def _explanation(case: Case, spot: Spot) -> str:
-    position, working = spot.position, node_working(spot, case.model)
-    where = f"After {route(position, 8)}" if position.parent else "At the root"
+    position, working = spot.position, node_working(spot, case.model).replace("\n", " ")
+    where = f"After {quoted_route(position, 8)}" if position.parent else "At the start"
     if spot.kind == "decision":
         return f"{where}, the choice is ours: {working}. Take {choice(position)}. {_remark(case, [spot])}"
     subject = named(position.name) if position.name else "the outcome"
@@ -170,6 +189,20 @@ def _gamble(case: Case, spot: Spot) -> str:
 
 def _is_a_choice(spot: Spot) -> bool:
     return spot.chosen and spot.kind == "decision" and bool(spot.children and spot.value)
+
+
+def _later_choices(case: Case) -> str:
+    """The policy in one sentence, if all its later choices follow the outcomes of a single node."""
+    later = [spot.position for spot in case.tree.spots[1:] if _is_a_choice(spot)]
+    if not 1 < len(later) < 6 or len({position.parent for position in later}) > 1:
+        return ""
+    cases: dict[str, list[Position]] = {}
+    for position in later:
+        cases.setdefault(choice(position), []).append(position)
+    return (
+        capital("; ".join(f"after {branches(found, 'or')}, choose {act}" for act, found in cases.items()))
+        + "."
+    )
 
 
 def _policy(case: Case) -> Iterator[Step]:
@@ -201,8 +234,8 @@ def _policy(case: Case) -> Iterator[Step]:
             for rule, decision in zip(rules[:_MOST_RULES], solution.decisions())
         ]
         notes = "Anyone could carry out these instructions without seeing the tree."
-        step = Step("The policy says what to do, whatever happens", notes, ())
+        step = Step("The policy says what to do, whatever happens", notes, (), _later_choices(case))
         sheet = Sheet("The policy", ["Instruction", capital(solution.measure)], rows)
-        remark = "Each figure is the outlook at that point, with the cash flows so far."
+        remark = f"Each figure is the {solution.measure} at that point, with the cash flows so far."
         if rows:
             yield from table(case.stage, step, sheet, [remark, *rules[_MOST_RULES:]])

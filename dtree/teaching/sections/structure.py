@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from dtree.drawing.spots import Spot, steps_to
 from dtree.report.numbers import Money
-from dtree.teaching.board import GIVEN, PAYOFFS, SKELETON
+from dtree.teaching.board import GIVEN, PAYOFFS, SKELETON, Part
 from dtree.teaching.case import Case, is_deciding, is_priced, with_unit
 from dtree.teaching.slide import Step
-from dtree.teaching.words import counted, quoted_route
+from dtree.teaching.words import counted, noun_of, quoted_route
 from dtree.teaching.working import total
 
 
@@ -22,7 +22,7 @@ def tree(case: Case) -> Iterator[Step]:
     notes = "Trace one path aloud, from left to right. Ask what is known at each node, and what is not yet."
     headline = f"The tree lays out {paths} in the order of events"
     if len(parts) > 1:
-        headline = f"The tree has {paths}, so we take it in {counted(len(parts) - 1, 'part')} and an overview"
+        headline = f"The tree has {paths}: here is an overview, with the later parts folded"
     yield Step(headline, notes, [*parts[0].items(SKELETON), *strip.blocks((), remarks)])
 
     if not is_priced(model):
@@ -34,25 +34,29 @@ def tree(case: Case) -> Iterator[Step]:
 
 
 def _payoffs(case: Case) -> Iterator[Step]:
-    """Shown on the part with the path that has the most cash flows to add up."""
+    """Shown on a path with cash flows to add up, in a part that the overview names if there is one."""
     (parts, strip), model = case.board, case.model
 
     def flows_to(spot: Spot) -> list[float]:
         return [step.payoff for step in steps_to(spot.position) if step.payoff]
 
-    ends = ((part, spot) for part in parts for spot in part.spots if spot.kind == "terminal")
-    part, end = max(ends, key=lambda pair: min(len(flows_to(pair[1])), 3))
-    if part.name:
-        remarks = [f"This part follows {quoted_route(part.spots[0].position)}."]
-        notes = "Point back to its folded node in the overview. The other parts are read in the same way."
-        blocks = [*part.items(SKELETON), *strip.blocks((), remarks)]
-        yield Step(f"Part {part.name} opens one of the folded nodes", notes, blocks, part=part.name)
+    def merit(pair: tuple[Part, Spot]) -> tuple[bool, bool, int]:
+        count = len(flows_to(pair[1]))
+        return count > 1, "." not in pair[0].name, min(count, 3)
 
-    noun, flows, marks = "payoff" if model.sign > 0 else "cost", flows_to(end), [(end, "total")]
+    part, end = max(((part, s) for part in parts for s in part.spots if s.kind == "terminal"), key=merit)
+    if part.name:
+        remarks = ["Each folded node opens into a part like this one."]
+        notes = "Point back to its folded node in the overview."
+        blocks = [*part.items(SKELETON), *strip.blocks((), remarks)]
+        headline = f"Part {part.name} shows what follows {quoted_route(part.spots[0].position, 3)}"
+        yield Step(headline, notes, blocks, part=part.name)
+
+    noun, flows, marks = noun_of(model), flows_to(end), [(end, "total")]
     headline, working = f"Each path ends in a {noun}", []
     if len(flows) > 1:
         money = Money.faithful([*flows, end.position.total], model.unit).bare
-        headline = f"A path’s {noun} is the sum of the cash flows along it"
+        headline = f"A path’s {noun} is the sum of the {'cash flows' if model.sign > 0 else 'costs'} along it"
         working = [line for line in [total([*map(money, flows)], end.total)] if strip.holds([line])]
         marks += [(spot, "cash_flow") for spot in part.spots if spot.position in steps_to(end.position)]
     remarks = [f"The path {quoted_route(end.position)} ends in {with_unit(end.total, model)}."]
