@@ -189,7 +189,8 @@ def outline(tree: Sketch, room: Box, sequel: Callable[[Spot], str]) -> Part:
 
 def cut(tree: Sketch, room: Box, sizes: Sizes = ON_SLIDES) -> list[Part]:
     """The whole tree if it fits. If not, an overview, and then its parts in reading order."""
-    if part := _somehow_whole(tree, room, sizes):
+    # The path probabilities of a policy are the first thing to give way, but joint probabilities are not.
+    if part := (whole if tree.judged else _somehow_whole)(tree, room, sizes):
         return [part]
     for spot in tree.spots:
         spot.path_probability = ""

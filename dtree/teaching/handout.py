@@ -1,5 +1,6 @@
 """Sets an exercise, or its key, on pages."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import evolve
@@ -19,6 +20,7 @@ _MARGIN, _SIZE, _GAP, _RULE_PITCH = 42.0, 10.5, 12.0, 22.0
 _SIZES = 7.501, 13.0
 _BLANK = "\u2007"
 """A space as wide as a digit. A run of them holds a blank's place in the layout."""
+_NARROWEST_BLANK = 6
 _ROLES = SOLVED | {"path_probability"}
 
 
@@ -103,11 +105,13 @@ def _add_tables(pages: _Pages, sheets: Sequence[Sheet]) -> None:
 
 
 def _add_tree(pages: _Pages, exercise: Exercise, key: bool, following: float) -> None:
-    """A little smaller, if that keeps what is `following` on the same page."""
-    tree, room = _copy(exercise, key), pages.room._replace(x=0, y=0).inset(bottom=20)
+    """With narrower blanks if that keeps it whole, and smaller if that keeps what is `following` with it."""
+    room = pages.room._replace(x=0, y=0).inset(bottom=20)
+    trees = [_copy(exercise, key, widest) for widest in (math.inf, _NARROWEST_BLANK)]
+    tree = next((tree for tree in trees if whole(tree, room, _SIZES)), trees[0])
     rest = room._replace(height=pages.room.bottom - pages.y - following - 1.5 * _GAP - 1)
     snug = whole(tree, rest, _SIZES)
-    parts = [snug.spread(rest)] if snug else cut(tree, room, _SIZES)
+    parts = [snug.spread(rest)] if snug else cut(tree, room, (_SIZES[0], _SIZE))
     for part in parts:
         items = part.items(_ROLES, emphasis=None) if key else [*_with_boxes(part)]
         caption = f"Part {part.name}: {route(part.spots[0].position)}" if part.name else "Overview"
@@ -117,14 +121,14 @@ def _add_tree(pages: _Pages, exercise: Exercise, key: bool, following: float) ->
         pages.add(items, top + part.box.height, 1.5 * _GAP)
 
 
-def _copy(exercise: Exercise, key: bool) -> Sketch:
+def _copy(exercise: Exercise, key: bool, widest: float) -> Sketch:
     """On the sheet all blanks of a kind are equally wide, and nothing is clipped, so nothing gives hints."""
     copies = copies_from(exercise.tree.spots[0], lambda spot: spot.children)
     for copy in copies.values():
         copy.clipped &= key
     widths: dict[str, int] = {}
     for spot, name in exercise.blanks:
-        widths[name] = max(widths.get(name, 6), len(getattr(spot, name)))
+        widths[name] = max(widths.get(name, _NARROWEST_BLANK), int(min(len(getattr(spot, name)), widest)))
     for spot, name in () if key else exercise.blanks:
         setattr(copies[spot], name, _BLANK * widths[name])
     return evolve(exercise.tree, spots=[*copies.values()])

@@ -96,7 +96,7 @@ def line_chart(
     shown = [(place((at, 0))[0], text) for at, text in pins if 0 <= across.share(at) <= 1]
     for x, label in _spaced(shown, plot.y - 12, room, theme.ink, pinned=True):
         yield from (Line(((x, plot.y - 6), (x, plot.bottom)), theme.muted, 1), label)
-    colours = theme.probability, theme.decision, theme.loss, theme.chance, theme.policy, theme.muted
+    colours = theme.probability, theme.decision, theme.loss, theme.ink, theme.chance, theme.policy
     for number, (curve, colour) in enumerate(zip(curves, colours)):
         # Later curves are thinner, so that those which coincide both show.
         thickness = max(4.5 - 0.8 * number, 2)

@@ -38,6 +38,10 @@ def test_a_probability_tree_asks_for_its_flip():
     assert "0.0225" in set(words(made.key)) - set(words(made.sheets))
 
 
+def test_blanks_narrow_to_keep_a_tree_whole():
+    assert "Overview" not in words(on("oil-wildcatter").sheets)
+
+
 def test_a_sheet_states_the_utility():
     assert "u(x) = ln(30 + x)" in " ".join(words(on("party-log").sheets))
     assert "$22,000" in words(on("assessed-utility").sheets)

@@ -166,7 +166,7 @@ def test_costs_are_minimised_and_information_still_has_a_positive_value():
     costs = {"Small": {"Low": 10, "High": 50}, "Large": {"Low": 28, "High": 28}}
     lesson = slides(Model(Table(state, costs, {gauge: 2}), goal="min", unit="days"))
     assert_presentable(lesson)
-    for phrase in "min(30, 28) = 28", "EVPI = 28 − 19 = 9", "adds 7 days and costs 2 days", "Cost (days)":
+    for phrase in "min(30, 28) = 28", "EVPI = 28 − 19 = 9", "saves 7 days and costs 2 days", "Cost (days)":
         assert phrase in said(lesson) + "".join(text.text for slide in lesson for text in slide.scene.texts)
 
 
@@ -219,6 +219,12 @@ def test_the_risk_premium_is_that_of_the_gamble_turned_down():
 def test_a_part_shows_the_branch_that_leads_to_it():
     part = next(slide for slide in lesson_on("oil-wildcatter") if "sum of the cash flows" in slide.headline)
     assert [text.text for text in part.scene.texts if text.spot and not text.spot.parent] == ["Test", "−$10k"]
+
+
+def test_no_two_steps_of_a_lattice_have_the_same_subject():
+    steps = [slide.headline for slide in lesson_on("put-option") if slide.section == "rollback"]
+    subjects = [headline.partition(" is worth ")[0] for headline in steps if " is worth " in headline]
+    assert len(set(subjects)) == len(subjects) > 5
 
 
 def test_only_exact_figures_lose_their_zeros():

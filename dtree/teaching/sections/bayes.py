@@ -28,7 +28,7 @@ def bayes(case: Case) -> Iterator[Step]:
     for number, flip in enumerate(case.flips[:_MOST_WORKSHEETS]):
         if not number:
             yield from _eight_steps(case.stage, flip)
-            yield from _frequencies(case.stage, flip)
+            yield from _frequencies(case, flip)
             yield from _joint_table(case.stage, flip)
         yield from _worksheet(case.stage, flip, first=not number)
         if not number and is_priced(case.model):
@@ -134,8 +134,9 @@ def _layered(part: Part, caption: str, layers: Sequence[tuple[int, str]], *, mar
     return [title, *part.items(GIVEN | {"path_probability"}, keep=keep, marks=marks)]
 
 
-def _frequencies(stage: Stage, flip: Flip) -> Iterator[Step]:
+def _frequencies(case: Case, flip: Flip) -> Iterator[Step]:
     revision, (state, result, posterior) = flip.revision, focus_of(flip)
+    stage = case.stage
     counts = [format_count(row[result]) for row in revision.counts.values()]
     own = format_count(revision.counts[state][result])
     everyone = format_count(revision.preposterior[result] * revision.population)
@@ -152,9 +153,8 @@ def _frequencies(stage: Stage, flip: Flip) -> Iterator[Step]:
         headline = f"In {revision.population:,} cases, {everyone} show {named(result)}"
         headline += f", and {own} of those are {named(state)}"
         notes = "Counts are easier than probabilities. Gather the marked cases, and take the share."
-        yield Step(
-            headline, notes, [*part.spread(strip.above).items(GIVEN, marks=marks), *strip.blocks(working)]
-        )
+        blocks = [*part.spread(strip.above).items(GIVEN, marks=marks), *strip.blocks(working)]
+        yield Step(headline, notes, blocks, "" if is_priced(case.model) else f"{headline}.")
 
 
 def _rewritten(sheet: Sheet, flip: Flip, column: int) -> Sheet:

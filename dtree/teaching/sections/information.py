@@ -109,20 +109,20 @@ def _verdict(case: Case, market: Market) -> Iterator[Step]:
     stage, theme, money = case.stage, case.stage.theme, tersely(market.money)
     bought = [offer for offer in market.offers if not offer.position.clipped]
     best: Offer = (bought or [max(market.offers, key=lambda offer: offer.net_gain)])[0]
-    name = named(label_of(best.position))
+    name, adds = named(label_of(best.position)), "adds" if case.model.sign > 0 else "saves"
     worth, cost = (with_unit(money(x), case.model) for x in (best.evsi, best.cost))
     if best.net_gain > 0 and len(bought) == 1:
-        headline = f"Buy the information: {name} adds {worth} and costs {cost}"
+        headline = f"Buy the information: {name} {adds} {worth} and costs {cost}"
         if not best.cost:
-            headline = f"Take the information: {name} adds {worth} and costs nothing"
+            headline = f"Take the information: {name} {adds} {worth} and costs nothing"
     elif best.net_gain > 0 and bought:
         headline = f"{branches(offer.position for offer in bought)} are equally good buys"
     elif best.net_gain > 0:
-        headline = f"{name} adds more than it costs, but {choice(case.solution.root)} is better still"
+        headline = f"{name} {adds} more than it costs, but {choice(case.solution.root)} is better still"
     elif best.net_gain == 0:
-        headline = f"{name} adds just what it costs: {cost if best.cost else 'nothing'}"
+        headline = f"{name} {adds} just what it costs: {cost if best.cost else 'nothing'}"
     else:
-        headline = f"Do not buy the information: {name} adds {worth} and costs {cost}"
+        headline = f"Do not buy the information: {name} {adds} {worth} and costs {cost}"
     working = f"Net gain = {difference(money(best.evsi), money(best.cost), money(best.net_gain))}"
     rule = "Information is worth buying when its EVSI is above its cost."
     notes = f"{rule} {working}."

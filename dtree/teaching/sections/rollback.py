@@ -41,7 +41,7 @@ def rollback(case: Case) -> Iterator[Step]:
             if not opened:
                 if len(group) > 1:
                     place = quoted_route(part.spots[0].position, 3)
-                    headline = f"After {place}, {headline[0].lower()}{headline[1:]}"
+                    headline = f"After {place}, first roll back {counted(len(group), 'node')}"
                 opened, remarks, notes = (
                     True,
                     [*_so_far(case, part), *remarks],
@@ -144,7 +144,7 @@ def _headline(case: Case, group: Sequence[Spot]) -> str:
         values = listed([found.value for found in group])
         return f"{capital(counted(len(group), 'chance node'))} roll back to {with_unit(values, model)}"
     if spot.kind == "decision":
-        opening = f"After {named(label_of(position))}, " if position.parent else "At the start, "
+        opening = f"After {_whereabouts(case, position)}, " if position.parent else "At the start, "
         if len(position.best) > 1:
             return f"{opening}{branches(c for c in position.children if not c.clipped)} tie at {value}"
         rivals = [child for child in spot.children if child.position.clipped and worth(child)]
@@ -154,8 +154,15 @@ def _headline(case: Case, group: Sequence[Spot]) -> str:
     verb = "is worth" if model.sign > 0 else "is as bad as a sure" if model.utility else "is expected to cost"
     if position.parent is None:
         return f"The whole gamble {verb} {value}"
-    opening = f"After {named(label_of(position.parent))}, " if position.parent.parent else ""
+    opening = f"After {_whereabouts(case, position.parent)}, " if position.parent.parent else ""
     return f"{opening}{named(label_of(position))} {verb} {value}"
+
+
+def _whereabouts(case: Case, position: Position) -> str:
+    """The last branch on the way to a node, with up to two before it if other nodes end in the same way."""
+    path, paths = position.path, [spot.position.path for spot in case.tree.spots if spot.children]
+    count = next((n for n in (1, 2) if sum(other[-n:] == path[-n:] for other in paths) < 2), 3)
+    return f"“{route(position, count).removeprefix('… › ')}”"
 
 
 def _remark(case: Case, group: Sequence[Spot]) -> str:

@@ -77,9 +77,8 @@ def _tornado(case: Case, found: Tornado, bars: list[Bar]) -> Step:
         )
         for bar in bars
     ]
-    remarks = [
-        f"Each bar is the {found.base.measure} as one input moves over its range, with the rest held still."
-    ]
+    measure = "value" if found.base.held_at_base else found.base.measure
+    remarks = [f"Each bar is the {measure} as one input moves over its range, with the rest held still."]
     if turning:
         which = listed([spoken[bar.variable] for bar in turning])
         remarks.append(f"The best first choice changes with {which}{' (amber)' * (turning != bars)}.")
@@ -91,7 +90,7 @@ def _tornado(case: Case, found: Tornado, bars: list[Bar]) -> Step:
     )
     notes = " ".join([*remarks, "The widest bars show where a better estimate would matter most."])
     widest = [spoken[bar.variable] for bar in bars if bar.swing >= bars[0].swing * (1 - 1e-9)]
-    headline = f"The {found.base.measure} is most sensitive to {listed(widest)}"
+    headline = f"The {measure} is most sensitive to {listed(widest)}"
     return Step(headline if bars[0].swing else found.headline, notes, blocks)
 
 
