@@ -13,21 +13,23 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 from dtree.cli.loading import add_model_arguments, load_model
-from dtree.drawing.diagram import FORMATS, draw
+from dtree.drawing.diagram import draw
 from dtree.model.style import OPTIONS, Option
-from dtree.output import format_of
+from dtree.output import DIAGRAM_FORMATS, format_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_arguments(parser)
-    parser.add_argument("-o", "--output", metavar="OUT", required=True, help=f"one of {', '.join(FORMATS)}")
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", required=True, help=f"one of {', '.join(DIAGRAM_FORMATS)}"
+    )
     for name, option in OPTIONS.items():
         words = f"{option.help}: {', '.join(option.choices)}" if option.choices else option.help
         parser.add_argument(f"--{name.replace('_', '-')}", help=words, **_manner(option))
 
 
 def run(arguments: Namespace) -> None:
-    format_of(arguments.output, FORMATS)
+    format_of(arguments.output, DIAGRAM_FORMATS)
     options = {name: found for name in OPTIONS if (found := getattr(arguments, name)) is not None}
     draw(load_model(arguments), **options).save(arguments.output)
 

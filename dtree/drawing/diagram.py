@@ -23,9 +23,8 @@ from dtree.model.model import Problem
 from dtree.model.nodes import Displayed
 from dtree.model.style import Style
 from dtree.model.traversal import bulk_allocation
-from dtree.output import FilePath, format_of, write_file
+from dtree.output import DIAGRAM_FORMATS, FilePath, format_of, write_file
 
-FORMATS = (".svg", ".pdf", ".png", ".pptx", ".tex", ".dot")
 MAX_SLIDE_NODES = 10_000
 LONGEST_PDF_PAGE = 14_400
 """In points. PDF readers cut off a longer page, so a larger tree goes on A4 pages."""
@@ -57,15 +56,15 @@ class Diagram(Displayed):
 
     def render(self, suffix: str) -> bytes:
         """The content of a file with this extension, such as ".svg"."""
-        if suffix not in FORMATS:
-            raise FileError(f"there is no format {quote(suffix)}", suggest(str(suffix), FORMATS))
+        if suffix not in DIAGRAM_FORMATS:
+            raise FileError(f"there is no format {quote(suffix)}", suggest(str(suffix), DIAGRAM_FORMATS))
         through_dot = suffix == ".dot" or self._style.engine == "graphviz"
         with bulk_allocation():
             return self._through_graphviz(suffix) if through_dot else self._transcribe(suffix)
 
     def save(self, path: FilePath) -> None:
         """Write .svg, .pdf, .png, .pptx, .tex (TikZ) or .dot, as the name ends."""
-        suffix = format_of(path, FORMATS)
+        suffix = format_of(path, DIAGRAM_FORMATS)
         with located(str(path)):
             content = self.render(suffix)
         write_file(path, content)
