@@ -54,11 +54,10 @@ class Gamble(NamedTuple):
     @classmethod
     def of(cls, probabilities: Sequence[Value], totals: Sequence[Value], sign: int) -> "Gamble":
         odds, gains = [p + 0.0 for p in probabilities], [sign * total + 0.0 for total in totals]
-        numpy = maths(*odds, *gains)
-        if numpy is math or maths(*odds) is math:
+        if (numpy := maths(*odds)) is math:
             if 0.0 in odds:
                 odds, gains = [p for p in odds if p], [gain for p, gain in zip(odds, gains) if p]
-            if numpy is math:
+            if (numpy := maths(*gains)) is math:
                 return cls(odds, gains, min(gains), max(gains))
         else:
             worst = reduce(numpy.minimum, (numpy.where(p > 0, g, numpy.inf) for p, g in zip(odds, gains)))

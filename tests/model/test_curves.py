@@ -23,6 +23,7 @@ from dtree import (
     payoff,
     save,
     solve,
+    sweep,
 )
 from dtree.model.curves import as_curve
 from tests.support import TREES
@@ -162,3 +163,10 @@ for curve in ExponentialUtility(5), LogUtility(5), AssessedUtility([(0, 0), (1, 
 sys.exit("numpy" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("curve", CURVES)
+def test_a_swept_payoff_that_cannot_happen_changes_nothing(curve):
+    gamble = Chance("Toss", {"Heads": (1, 3), "Edge": (0, "x")})
+    model = Model(Decision("Play?", {"Yes": gamble, "No": 1}), {"x": 0}, utility=curve)
+    assert list(sweep(model, "x", 0, 9, points=3).value) == approx([3, 3, 3])
