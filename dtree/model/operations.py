@@ -94,6 +94,17 @@ def _conditional(condition: Value, if_true: Value, if_false: Value) -> Value:
     return choose_where(condition != 0, if_true, if_false) + 0.0 * condition
 
 
+def _whole(name: str, side: int) -> Operation:
+    """A rounding error does not tip the result: 0.07 * 100 is a hair over 7, and its ceiling is 7."""
+    rounded = _named(name)
+
+    def apply(value: Value) -> Value:
+        whole = rounded(value)
+        return whole - side * (_equal(value, whole - side) & (value != whole))
+
+    return Operation(apply, 1, 1)
+
+
 _natural_log = _named("log")
 _log1p = _named("log1p")
 _divide = _guarded(operator.truediv)
@@ -145,8 +156,8 @@ FUNCTIONS = {
     "exp": Operation(_named("exp"), 1, 1),
     "log": Operation(_log, 1, 2, _NOT_POSITIVE),
     "sqrt": Operation(_named("sqrt"), 1, 1, "takes the square root of a negative number"),
-    "floor": Operation(_named("floor"), 1, 1),
-    "ceil": Operation(_named("ceil"), 1, 1),
+    "floor": _whole("floor", -1),
+    "ceil": _whole("ceil", 1),
     "sin": Operation(_named("sin"), 1, 1),
     "cos": Operation(_named("cos"), 1, 1),
     "present_worth": Operation(_guarded(_present_worth), 3, 3, "discounts at -100% or less, or overflows"),

@@ -136,3 +136,19 @@ def test_any_text_gives_a_finite_number_or_a_dtree_error(text):
 def test_a_sum_of_formulas_keeps_each_whole():
     total = add_amounts(["1 if price > 99 else 2", -3, "price > 1", "-tax", 0])
     assert evaluate(total, VARIABLES) == 2 - 3 + 1 - 0.25
+
+
+@pytest.mark.parametrize(
+    ("text", "x", "expected"),
+    [
+        ("ceil(x * 100)", 0.07, 7),
+        ("ceil(x * 100)", 0.0701, 8),
+        ("floor(x * 100)", -0.07, -7),
+        ("floor(x / 0.1)", 0.3, 3),
+        ("floor(x)", -1e-300, -1),
+        ("ceil(x)", 4e15, 4 * 10**15),
+    ],
+)
+def test_a_rounding_error_does_not_tip_a_floor_or_a_ceiling(text, x, expected):
+    assert evaluate(text, {"x": x}) == expected
+    assert evaluate(text, {"x": np.array([x])}).tolist() == [expected]
