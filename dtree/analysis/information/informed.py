@@ -179,7 +179,8 @@ def settled(informed: Informed) -> Model:
         if node is None or node not in informed.front:
             return _settle(node, known)
         after = [copy(child, {**known, node.name: at}) for at, child in zip(node.labels, node.children)]
-        return 0, rebuild(node, *zip(*after))
+        payoffs = [add_amounts([own, later]) for own, (later, _) in zip(node.payoffs, after)]
+        return 0, rebuild(node, payoffs, [child for _, child in after])
 
     return with_tree(model, copy(model.forks[-1], {})[1] or 0)
 

@@ -203,3 +203,8 @@ def test_a_sweep_names_the_value_that_breaks_a_probability():
         sweep_information(example("party"), "p_sun", 0, 2, 5)
     with pytest.raises(LimitError, match="one point at a time"):
         sweep_information(evolve(example("party"), utility=LogUtility(30)), "p_sun", points=20_000)
+
+
+def test_the_informed_tree_keeps_a_sure_payoff_that_ends_the_problem():
+    found = value_of_information(example("technometrics"), "Condition", after=["No test", "Rework first"])
+    assert solve(found.tree).value == found.informed == 10
