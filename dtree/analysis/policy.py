@@ -34,9 +34,10 @@ class Policy:
 
     @cached_property
     def undefined(self) -> set[Situation | None]:
-        """Situations with no value, because they rest on a posterior after evidence that cannot happen."""
+        """Situations with no value, because they cannot happen and lack a posterior or a utility."""
         found: set[Situation | None] = set()
-        if not self.rollback.inputs.model.uncertainties:
+        model = self.rollback.inputs.model
+        if not (model.uncertainties or model.utility):
             return found
         for step in self.rollback.situations:
             if isinstance(step, Step) and (step.impossible or not found.isdisjoint(step.children)):

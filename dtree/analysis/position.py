@@ -6,7 +6,7 @@ from typing import Literal
 from attrs import frozen
 
 from dtree.analysis.policy import Policy
-from dtree.analysis.situations import Situation, node_of, payoffs_of, probabilities_of
+from dtree.analysis.situations import Situation, node_of, probabilities_of
 from dtree.errors import AnalysisError, quote, suggest
 from dtree.model.nodes import Decision, Node, Terminal
 from dtree.report.numbers import tidy
@@ -86,7 +86,7 @@ class Position:
         odds = None if getattr(situation, "impossible", False) else probabilities_of(situation, inputs)
         best = set(policy.best(situation))
         children = []
-        columns = zip(situation.labels, payoffs_of(situation, inputs), situation.children)
+        columns = zip(situation.labels, inputs.payoffs(node_of(situation)), situation.children)
         for index, (label, payoff, child) in enumerate(columns):
             p = None if odds is None else float(odds[index])
             share = 1 / len(best) if index in best else p or 0.0

@@ -8,7 +8,7 @@ below it and, under a utility that depends on wealth, for each amount of cash so
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import reduce
-from itertools import repeat
+from itertools import repeat, starmap
 from operator import or_
 from typing import TypeAlias, TypeVar
 
@@ -17,7 +17,7 @@ from dtree.errors import DtreeError, LimitError, ModelError, quote
 from dtree.model.formula import first_failure, in_scenario
 from dtree.model.inputs import Inputs
 from dtree.model.nodes import Fork
-from dtree.model.operations import Value
+from dtree.model.operations import Value, choose_where
 from dtree.model.probability import TOLERANCE
 from dtree.model.traversal import place_of
 from dtree.model.utility import Utility
@@ -40,7 +40,7 @@ class Step:
     children: Sequence["Situation | None"]
     last: bool
     impossible: Value
-    """Whether the evidence so far cannot happen, so that `probabilities` are only stand-ins."""
+    """Whether the evidence so far cannot happen, so that some of the numbers are only stand-ins."""
     cash: Value
     """The total so far. Set only under a utility that depends on wealth."""
 
@@ -131,14 +131,20 @@ def by_knowledge(inputs: Inputs) -> list[Situation]:
     return found[::-1]
 
 
-def _close_gaps(
-    parents_first: Sequence[Situation], gaps: Iterable[tuple[Step, str, Value]], inputs: Inputs
-) -> None:
-    """An outcome may lack a branch if it cannot happen there, or if no path that can happen gets there."""
+def _reached(parents_first: Sequence[Situation], inputs: Inputs) -> dict[Situation | None, Value]:
+    """Whether any choices can lead to each situation, in each scenario."""
     reached: dict[Situation | None, Value] = defaultdict(bool, {parents_first[0]: True})
     for situation in parents_first:
         for child, p in zip(situation.children, probabilities_of(situation, inputs) or repeat(1.0)):
             reached[child] = reached[child] | reached[situation] & (p > 0)
+    return reached
+
+
+def _close_gaps(
+    parents_first: Sequence[Situation], gaps: Iterable[tuple[Step, str, Value]], inputs: Inputs
+) -> None:
+    """An outcome may lack a branch if it cannot happen there, or if no path that can happen gets there."""
+    reached = _reached(parents_first, inputs)
     for step, outcome, p in gaps:
         lost = p >= TOLERANCE
         if (index := first_failure(lost & reached[step] ^ True)) is not None:
@@ -178,7 +184,7 @@ def split(
 
 
 def by_cash(situations: Sequence[Situation], inputs: Inputs, utility: Utility) -> list[Step]:
-    """Split by the total so far, and check that every path ends within the curve's domain."""
+    """Split by the total so far, and check that each possible path ends within the curve's domain."""
 
     def advance(step: Step, state: tuple[int, tuple[str, ...]]) -> Iterable[tuple[int, tuple[str, ...]]]:
         # Whole numbers add exactly, so the same payoffs in another order meet again. Arrays go by formula.
@@ -193,16 +199,45 @@ def by_cash(situations: Sequence[Situation], inputs: Inputs, utility: Utility) -
     steps = split(situations, inputs, start, advance, "different totals so far")
     for root in steps[-1:]:
         root.cash = 0.0
+    doubtful: list[tuple[Step, int]] = []
     for step in reversed(steps):
-        for label, payoff, child in zip(step.labels, step.payoffs, step.children):
+        for index, (payoff, child) in enumerate(zip(step.payoffs, step.children)):
             if isinstance(child, Step):
                 child.cash = step.cash + payoff
                 continue
             try:
                 utility.check(step.cash + payoff, inputs.model.sign)
-            except DtreeError as error:
-                raise error.within(*place_of(step, steps[-1]), label) from None
+            except DtreeError:
+                doubtful.append((step, index))
+    if doubtful:
+        _excuse_ends(steps, doubtful, inputs, utility)
     return steps
+
+
+def _excuse_ends(
+    steps: Sequence[Step], ends: Iterable[tuple[Step, int]], inputs: Inputs, utility: Utility
+) -> None:
+    """A path may end off the curve only if it cannot happen. It then gets a stand-in total that is on it."""
+    reached = _reached(steps[::-1], inputs)
+
+    def happens(step: Step, index: int) -> Value:
+        return reached[step] & (step.probabilities is None or step.probabilities[index] > 0)
+
+    def real_total(step: Step, index: int) -> float | None:
+        scenario = first_failure(happens(step, index) ^ True)
+        return None if scenario is None else in_scenario(step.cash + step.payoffs[index], scenario)
+
+    last = ((step, n) for step in steps for n, child in enumerate(step.children) if child is None)
+    anywhere = next(total for total in starmap(real_total, last) if total is not None)
+    for step, index in ends:
+        live, payoffs = happens(step, index), list(step.payoffs)
+        if (total := real_total(step, index)) is not None:
+            try:
+                utility.check(choose_where(live, step.cash + payoffs[index], total), inputs.model.sign)
+            except DtreeError as error:
+                raise error.within(*place_of(step, steps[-1]), step.labels[index]) from None
+        payoffs[index] = choose_where(live, payoffs[index], anywhere - step.cash)
+        step.payoffs, step.impossible = payoffs, step.impossible | reached[step] ^ True
 
 
 def _check_count(count: int, what: str, hint: str) -> None:

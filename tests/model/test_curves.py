@@ -19,6 +19,7 @@ from dtree import (
     LogUtility,
     Model,
     ModelError,
+    Uncertainty,
     load,
     payoff,
     save,
@@ -170,3 +171,26 @@ def test_a_swept_payoff_that_cannot_happen_changes_nothing(curve):
     gamble = Chance("Toss", {"Heads": (1, 3), "Edge": (0, "x")})
     model = Model(Decision("Play?", {"Yes": gamble, "No": 1}), {"x": 0}, utility=curve)
     assert list(sweep(model, "x", 0, 9, points=3).value) == approx([3, 3, 3])
+
+
+NARROW = [LogUtility(50), AssessedUtility([(0, 0), (15, 0.7), (30, 1)]), math.sqrt]
+
+
+@pytest.mark.parametrize("curve", NARROW)
+def test_a_perfect_hedge_is_not_refused_for_totals_that_cannot_happen(curve):
+    price = Uncertainty("Price", {"Up": 0.5, "Down": 0.5})
+    hedge = Chance(price, {"Up": -50, "Down": 70})
+    crop = Chance(price, {"Up": payoff(60, then=hedge), "Down": payoff(-60, then=hedge)})
+    solution = solve(Model(crop, utility=curve))
+    assert solution.value == approx(10)
+    assert (solution.at("Down", "Up").payoff, solution.at("Down", "Up").total) == (-50, -110)
+
+
+@pytest.mark.parametrize("curve", NARROW)
+def test_a_gamble_off_the_curve_is_refused_only_once_it_can_happen(curve):
+    tree = Chance("Flood", {"Yes": ("max(x - 5, 0)", even(-900, 5)), "No": ("rest", "x")})
+    model = Model(tree, {"x": 2}, utility=curve)
+    assert (solve(model).value, solve(model).at("Yes").value) == (approx(2), None)
+    assert list(sweep(model, "x", 1, 5, points=3).value) == approx([1, 3, 5])
+    with pytest.raises(ModelError, match=r"Flood > Yes > Toss > Low: .*-900"):
+        sweep(model, "x", 1, 6)
