@@ -15,7 +15,7 @@ from dtree.errors import AnalysisError, LimitError, quote
 from dtree.model.formula import Amount, add_amounts
 from dtree.model.inputs import Inputs
 from dtree.model.model import Model, with_tree
-from dtree.model.nodes import Branch, Chance, Fork, Node, rebuild
+from dtree.model.nodes import Branch, Chance, Decision, Fork, Node, rebuild
 from dtree.model.traversal import children_first
 from dtree.model.uncertainty import with_ancestors
 
@@ -71,7 +71,9 @@ def inform(model: Model, names: Sequence[str], *, independent: bool = False) -> 
     for name in pasted if len(pasted) > 1 else ():
         # A decision's influence is looked for here, while the figures are still as they were typed.
         Beliefs(root, name, independent=independent, leeway=0)
-    learner = _Learner(independent)
+    forks = live_forks(root) if len(names) > 1 else []
+    links = {name: linked_names(forks, name) - {*names} for name in pasted}
+    learner = _Learner(independent, links)
     bare = evolve(model, tree=0, uncertainties=(), subtrees={})
     try:
         informed = with_tree(bare, learner.learn(root, len(front), pasted))
@@ -80,7 +82,7 @@ def inform(model: Model, names: Sequence[str], *, independent: bool = False) -> 
     if learner.doubt:
         # If the decider could gain nothing even by choosing how the doubts fall, they do not matter.
         try:
-            hope = with_tree(bare, _Learner(independent, hopeful=True).learn(root, len(front), pasted))
+            hope = with_tree(bare, _Learner(independent, links, hopeful=True).learn(root, len(front), pasted))
         except AnalysisError:
             raise learner.doubt from None
         value, bound = roll_model(informed).value, roll_model(hope).value
@@ -107,6 +109,8 @@ class _Learner:
     """Learns names with their own probabilities in turn, each in the tree that the last has left."""
 
     independent: bool
+    links: Mapping[str, set[str]]
+    """For each name, those that it bears on in the whole tree and that are not learned themselves."""
     hopeful: bool = False
     front: list[Fork] = field(factory=list)
     assumed: set[str] = field(factory=set)
@@ -124,6 +128,8 @@ class _Learner:
             return self.front[-1]
         forks = live_forks(root) if names else []
         met = {n.name: len(n.labels) for n in reversed(forks) if isinstance(n, Chance) and n.name in names}
+        if any(isinstance(node, Decision) and len(node.children) > 1 for node in forks):
+            self._check_absent([name for name in names if name not in met], forks)
         if not met:
             return root
         if copies * prod(met.values()) * len(forks) > MAX_COPIED_NODES:
@@ -143,6 +149,17 @@ class _Learner:
                 branches.append(Branch(outcome, self.learn(tree, 0, others, copies * len(outcomes)), p=p))
         self.front.append(Chance(name, branches))
         return self.front[-1]
+
+    def _check_absent(self, names: Sequence[str], forks: Sequence[Fork]) -> None:
+        """A name that these nodes never meet can be passed over only if it tells nothing about them."""
+        present = {node.name for node in forks if isinstance(node, Chance)}
+        for name in names:
+            if linked := sorted(self.links[name] & present):
+                cause = (
+                    f"the tree does not say what {quote(name)} would have been on the paths without it, "
+                    f"where it would tell of {quote(linked[0])}"
+                )
+                raise AnalysisError(cause, "Declare it as an uncertainty, or show it on those paths.")
 
     def _first_defined(self, root: Fork, names: Sequence[str]) -> Foresight:
         """One name may be undefined until another is known, so take first whichever has an answer."""

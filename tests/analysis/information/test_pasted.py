@@ -212,3 +212,12 @@ def test_unnamed_nodes_are_matched_by_their_outcomes():
     indoors = Chance("", {"Rain": (0.6, 50), "Sun": (0.4, 40)})
     ((name, value),) = values(Decision("", {"Picnic": picnic, "Indoors": indoors})).items()
     assert (set(name.split(" / ")), value) == ({"Sun", "Rain"}, approx(70 - 46))
+
+
+def test_two_tests_are_not_priced_together_where_the_second_is_run_only_after_a_pass():
+    second = Chance("Second", {"Pass": (0.68, act(16 / 17)), "Fail": (0.32, act(0.5))})
+    first = Chance("First", {"Pass": (0.5, second), "Fail": (0.5, act(0.2))})
+    tree = Decision("Test?", {"No test": act(0.5), "Test": payoff(-20, then=first)})
+    with pytest.raises(AnalysisError, match='does not say what "Second" would have been'):
+        value_of_information(tree, ["First", "Second"])
+    assert value_of_information(tree, ["First", "Second", "Condition"]).informed == approx(25)
