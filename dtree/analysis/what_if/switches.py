@@ -214,7 +214,11 @@ class _Search:
         if not found and (crossing := _smooth_crossing(contest, x, values, column, (old, new), share)):
             found, at, width, value = True, low + crossing[0] * width, blur, crossing[1]
         at = min(max(at, low - _NEAR * blur), high + _NEAR * blur)
-        return _Root(_shortest(at, max(width, blur)) if found else at, blur, found, value)
+        at = _shortest(at, max(width, blur)) if found else at
+        if high - low <= finest:
+            # The value may jump here, and then it takes nothing in between.
+            value = float(values[column + (at > (low + high) / 2)])
+        return _Root(at, blur, found, value)
 
     def switches(self) -> tuple[Switch, ...]:
         """Rounding splits a switch into the two edges of a thin tie. Join those; drop ties at the ends."""

@@ -296,3 +296,9 @@ def test_tornado_takes_distributions_and_ranges_of_no_width():
 def test_tornado_needs_a_range():
     with pytest.raises(AnalysisError, match="no variable has a range"):
         tornado(choice(a=1, b="x"))
+
+
+@pytest.mark.parametrize(("test", "value"), [(">=", 5), (">", 1)])
+def test_the_value_at_a_jump_is_one_that_the_tree_takes(test, value):
+    (switch,) = sweep(choice(bonus=f"if(x {test} 0.3, 5, 0)", sure=1), "x", 0, 1).switches
+    assert (switch.at, switch.value) == (0.3, value)
