@@ -28,6 +28,7 @@ from dtree.analysis.information.learnable import (
     with_names,
 )
 from dtree.analysis.information.preposterior import Preposterior, preposterior
+from dtree.analysis.policy import TIE
 from dtree.analysis.solution import Solution, solve
 from dtree.errors import AnalysisError, LimitError, located
 from dtree.model.model import Model, Problem, as_model
@@ -63,8 +64,10 @@ class Ranking(Result):
     def answer(self) -> str:
         if not self.values:
             return "No uncertainty here has a value of information that the tree defines."
-        if (top := next(iter(self.values.values()))).value:
-            return f"{listed(top.about)} is worth the most to learn: {self.money(top.value)}."
+        if top := next(iter(self.values.values())).value:
+            names = [name for name, found in self.values.items() if top - found.value <= TIE * top]
+            verb = "are each" if len(names) > 1 else "is"
+            return f"{listed(names)} {verb} worth the most to learn: {self.money(top)}."
         return f"No {'priced ' * bool(self.refused)}uncertainty, learned alone, would change a decision."
 
     def report(self) -> list[str | Sheet]:

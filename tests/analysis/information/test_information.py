@@ -208,3 +208,9 @@ def test_a_sweep_names_the_value_that_breaks_a_probability():
 def test_the_informed_tree_keeps_a_sure_payoff_that_ends_the_problem():
     found = value_of_information(example("technometrics"), "Condition", after=["No test", "Rework first"])
     assert solve(found.tree).value == found.informed == 10
+
+
+def test_a_ranking_names_every_uncertainty_that_ties_for_the_top():
+    bets = {name: Chance(name, {"Win": (0.5, 1), "Lose": (0.5, -1)}) for name in "AB"}
+    answer = value_of_information(Decision("Bet on", bets)).answer()
+    assert answer.endswith("are each worth the most to learn: 0.5.")
