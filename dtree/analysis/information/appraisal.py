@@ -189,7 +189,8 @@ def caveats(uninformed: Solution) -> list[str]:
 
 def assumptions(values: Sequence[InformationValue]) -> list[str]:
     notes = [
-        f"Taken as independent of {listed(value.about)}, since the tree shows no link: "
+        f"Taken as independent of {listed(value.about)}"
+        f"{' wherever' if len(value.about) > 1 else ', since'} the tree shows no link: "
         f"{listed(value.assumed_independent)}."
         for value in values
         if value.assumed_independent

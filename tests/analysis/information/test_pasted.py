@@ -221,3 +221,10 @@ def test_two_tests_are_not_priced_together_where_the_second_is_run_only_after_a_
     with pytest.raises(AnalysisError, match='does not say what "Second" would have been'):
         value_of_information(tree, ["First", "Second"])
     assert value_of_information(tree, ["First", "Second", "Condition"]).informed == approx(25)
+
+
+def test_a_test_that_is_linked_to_one_learned_name_is_not_said_to_be_unlinked():
+    tests = {name: Chance(name, {"Pass": (0.5, act(0.8)), "Fail": (0.5, act(0.2))}) for name in "AB"}
+    found = value_of_information(Decision("Test?", tests), ["Condition", "A"])
+    assert found.informed == approx(25)
+    assert "independent of Condition and A wherever the tree shows no link: B." in str(found)
