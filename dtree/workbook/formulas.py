@@ -15,8 +15,9 @@ _COMPARISONS = {"==": "=", "!=": "<>", "<": "<", ">": ">", "<=": "<=", ">=": ">=
 _LOGIC = {"and": "AND", "or": "OR", "not": "NOT"}
 _CALLS = {
     **{name: f"{name.upper()}({{all}})" for name in ("min", "max", "abs", "exp", "sqrt", "sin", "cos")},
-    "floor": "INT({0})",
-    "ceil": "(-INT(-({0})))",
+    # As in the solver, a rounding error must not tip the result.
+    "floor": "INT(ROUND({0},12))",
+    "ceil": "(-INT(-ROUND({0},12)))",
     "present_worth": "PV({1},{2},0,-({0}))",
     "annuity": "PV({1},{2},-({0}))",
     "convert_price": "(({0})*({2})/({1}))",
