@@ -74,10 +74,8 @@ class Evidence:
                 own = -1 if self._by_wealth else self._mask(node.payoffs) | self._told_by(node)
                 ahead[node] = reduce(or_, map(ahead.__getitem__, node.children), own)
             self._matter = {node: ahead[node] for node in deciding_nodes(model.forks)}
-
-    @property
-    def splits(self) -> bool:
-        return bool(self._matter)
+        self.splits = bool(self._matter) and any(map(self._informs, model.forks))
+        """Whether any decision comes after evidence that matters to it."""
 
     def used(self, model: Model) -> list[str]:
         """The random variables that reach the tree."""
@@ -128,6 +126,11 @@ class Evidence:
             yield self._told_by(node), key, p, 0.0
         if self._by_payoff and np.ndim(step.payoffs[branch]):
             yield self._mask([node.payoffs[branch]]), node.payoffs[branch], 1.0, step.payoffs[branch]
+
+    def _informs(self, node: Fork) -> bool:
+        told = self._told_by(node) | (self._mask(node.payoffs) if self._by_payoff else 0)
+        matter = reduce(or_, (self._matter.get(child, 0) for child in node.children))
+        return any(group & told and group & matter for group in self._groups)
 
     def _told_by(self, node: Fork) -> int:
         return self._tables[node.uncertainty] | (0 if node.ready else self._mask(node.probabilities or ()))

@@ -4,20 +4,20 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
-from itertools import accumulate, islice
+from itertools import accumulate, count, islice
 from operator import mul
 from typing import Any, TypeVar
 
 import numpy as np
 from attrs import frozen
 
-from dtree.analysis.rollback import Values, optimal, roll_back, sum_arrays
+from dtree.analysis.rollback import Rollback, Values, optimal, roll_back, sum_arrays
 from dtree.analysis.simulation.beliefs import Belief, Evidence
 from dtree.analysis.simulation.tallies import Pool
-from dtree.analysis.situations import Situation, node_of, payoffs_of, probabilities_of
+from dtree.analysis.situations import Situation, Step, node_of, payoffs_of, probabilities_of
 from dtree.analysis.what_if.draws import draw_values
 from dtree.analysis.what_if.grid import Floats
-from dtree.analysis.what_if.scenarios import MOST_FLOATS, blame, rows
+from dtree.analysis.what_if.scenarios import MOST_FLOATS, blame, deciding_nodes, rounding_scales, rows
 from dtree.errors import ModelError
 from dtree.model.distribution import Distribution
 from dtree.model.formula import in_scenario
@@ -53,28 +53,31 @@ class Job:
     seed: int
     size: int
     """Draws in a chunk. It follows from the model alone, so the workers cannot change a result."""
+    scales: list[list[float]]
+    """For each decision's branches: the scale of the rounding error."""
 
     @classmethod
     def of(cls, model: Model, distributions: Mapping[str, Distribution], draws: int, seed: int) -> "Job":
         model = with_tree(model, model.tree if model.forks else Chance("", {"": (1, model.tree)}))
         evidence = Evidence(model, distributions)
-        situations: Sequence[Situation] = model.forks
-        held = sum(map(len, {node.probabilities or () for node in model.forks if not node.ready}))
-        if evidence.splits or model.uncertainties or model.utility:
-            with _drawn(model, scenarios := draw_values(distributions, 2, [seed, 0, 0])):
-                situations = evidence.unfold(Inputs(model, scenarios))[0]
-            held += 3 * sum(len(situation.children) for situation in situations)
-        alive = accumulate(1 - len(children) for children in _last_uses(situations).values())
-        widest = max(len(situation.children) for situation in situations)
-        held += len(model.variables) + MOST_POLICIES * (max(alive) + 2 * widest)
-        size = min(max(MOST_FLOATS // held, 16), LARGEST_CHUNK)
+        with _drawn(model, scenarios := draw_values(distributions, 2, [seed, 0, 0])):
+            inputs = Inputs(model, scenarios)
+            trial = roll_back(inputs, evidence.unfold(inputs)[0], optimal(inputs))
+            scales = [
+                [in_scenario(x + 0.0, 0) for x in row[1:]]
+                for row in rounding_scales(trial, trial.worths).values()
+            ]
+            size = min(
+                max(MOST_FLOATS // _arrays_held(trial, len(distributions), evidence.splits), 16),
+                LARGEST_CHUNK,
+            )
         parts = [*model.uncertainties.values(), *model.forks]
-        return cls(parts, model, distributions, evidence, draws, seed, size)
+        return cls(parts, model, distributions, evidence, draws, seed, size, scales)
 
-    def tasks(self, draws: int) -> list[range]:
+    def tasks(self, draws: int, skip: int = 0) -> list[range]:
         """The chunks that hold the first draws, in runs that are worth sending to a worker."""
         chunks, run = range(-(-min(draws, self.draws) // self.size)), max(10 - len(self._parts) // 30, 1)
-        return [chunks[start : start + run] for start in chunks[::run]]
+        return [chunks[start : start + run] for start in chunks[skip::run]]
 
     def scenarios(self, number: int) -> dict[str, Floats]:
         size = min(self.size, self.draws - number * self.size)
@@ -84,6 +87,31 @@ class Job:
     def chunk(self, scenarios: Mapping[str, Floats]) -> Iterator["Chunk"]:
         with _drawn(self.model, scenarios):
             yield Chunk(self, scenarios)
+
+
+def _arrays_held(trial: Rollback, variables: int, has_beliefs: bool) -> int:
+    """About the most arrays that a chunk holds at one time."""
+    inputs, situations, values = trial.inputs, trial.situations, trial.values
+    deciding, spent = deciding_nodes(inputs.model.forks), _last_uses(situations)
+    kept = [*inputs.variables.values()]
+    for situation in situations:
+        kept += probabilities_of(situation, inputs) or ()
+        if isinstance(situation, Step):
+            kept += [*situation.payoffs, getattr(situation, "cash", 0.0)]
+
+    def cost(situation: Situation) -> int:
+        if type(values[situation]) is float:
+            return 0
+        return min(variables + 1, MOST_POLICIES) if node_of(situation) in deciding else 1
+
+    alive = accumulate(cost(situation) - sum(map(cost, spent[situation])) for situation in situations)
+    # Each first alternative has three rows of figures, which are copied as they are tallied.
+    widest = max(
+        3 * max(len(situation.children) for situation in situations), 12 * len(situations[-1].children)
+    )
+    arrays = [id(x) for x in kept if type(x) is not float]
+    # Any branch with an array may lead to a new belief.
+    return len(set(arrays)) + has_beliefs * (2 * len(arrays) + len(deciding)) + max(alive) + widest
 
 
 @contextmanager
@@ -104,26 +132,17 @@ class Chunk:
         self.inputs = Inputs(job.model, scenarios)
         self.situations, self._beliefs = job.evidence.unfold(self.inputs)
         self.decisions = [s for s in self.situations if isinstance(node_of(s), Decision)]
-        self.sizes: list[list[float]] = []
-        """After a roll, for each decision's branches: the scale of the rounding error, in the first draw."""
 
     def roll(self, decide: Decide, *, neutral: bool = False) -> Value:
         """The root's value. Arrays are dropped as soon as they are spent. `neutral` ignores the utility."""
-        by_chance, sign, spent = optimal(self.inputs), self.model.sign, _last_uses(self.situations)
+        by_chance, spent, numbers = optimal(self.inputs), _last_uses(self.situations), count()
         values: Values = {}
-        sizes: dict[Situation | None, float] = {None: 0.0}
-        self.sizes = []
 
         def rule(situation: Situation, worths: list[Value]) -> Value:
             for child in spent[situation]:
                 del values[child]
-            firsts = [in_scenario(worth, 0) for worth in worths]
-            parts = [max(abs(first), sizes[child]) for first, child in zip(firsts, situation.children)]
             if (odds := probabilities_of(situation, self.inputs)) is None:
-                sizes[situation] = parts[firsts.index(max(firsts) if sign > 0 else min(firsts))]
-                self.sizes.append(parts)
-                return decide(len(self.sizes) - 1, worths)
-            sizes[situation] = sum(in_scenario(p + 0.0, 0) * part for p, part in zip(odds, parts))
+                return decide(next(numbers), worths)
             return sum_arrays(map(mul, odds, worths)) if neutral else by_chance(situation, worths)
 
         return roll_back(self.inputs, self.situations, rule, values).value

@@ -120,7 +120,7 @@ class Simulation(Result):
     def best(self) -> tuple[str, ...]:
         """The best first choice, with all ties. Empty if the tree does not start with a decision."""
         labels = first_alternatives(self.model)
-        return tuple(labels[n] for n in self._tally.best(self.model.sign)[-1]) if labels else ()
+        return tuple(labels[n] for n in self._tally.best(self._job)[-1]) if labels else ()
 
     @property
     def policy(self) -> tuple[Choice, ...]:

@@ -8,6 +8,7 @@ leaves up; one or two passes are usual.
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +38,6 @@ class Tally(NamedTuple):
     """The branch taken at each decision."""
     branches: Pool
     """The branches of all decisions, end to end."""
-    sizes: list[list[float]]
     moments: Moments
     worths: Pool
     """Of the policy, of a clairvoyant, and of each first alternative."""
@@ -54,10 +54,10 @@ class Tally(NamedTuple):
             kept_alternatives=self.kept_alternatives + other.kept_alternatives,
         )
 
-    def best(self, sign: int) -> list[list[int]]:
+    def best(self, job: Job) -> list[list[int]]:
         """The best branches of each decision, with all ties."""
         worths = iter(self.branches.worth.tolist())
-        return [_best([next(worths) for _ in sizes], sizes, sign) for sizes in self.sizes]
+        return [_best([next(worths) for _ in sizes], sizes, job.model.sign) for sizes in job.scales]
 
 
 def settle(job: Job, run: Runner) -> Tally:
@@ -66,9 +66,11 @@ def settle(job: Job, run: Runner) -> Tally:
     choices, passes = tally.choices, 0
     while job.draws > job.size:
         passes += 1
-        tasks = [(job, chunks, choices) for chunks in job.tasks(job.draws)]
-        tally = _merged(run(f"Drawing, pass {passes}", _tally_chunks, tasks), job.model)
-        choices = [old if old in best else best[0] for old, best in zip(choices, tally.best(job.model.sign))]
+        # The first pass follows the policy that the first chunk was tallied with.
+        done = [tally] * (passes == 1)
+        tasks = [(job, chunks, choices) for chunks in job.tasks(job.draws, skip=len(done))]
+        tally = _merged(chain(done, run(f"Drawing, pass {passes}", _tally_chunks, tasks)), job.model)
+        choices = [old if old in best else best[0] for old, best in zip(choices, tally.best(job))]
         if choices == tally.choices:
             break
     return tally
@@ -106,7 +108,7 @@ def _tally(job: Job, number: int, chunk: Chunk, given: list[int] | None) -> Tall
         own, seen = ([w[row] if np.ndim(w) == 2 else w for w in worths] for row in (0, 1))
         pools.append(chunk.pool(decision, own))
         if given is None:
-            choices.append(_best(pools[-1].worth[:, 0].tolist(), chunk.sizes[decision], model.sign)[0])
+            choices.append(_best(pools[-1].worth[:, 0].tolist(), job.scales[decision], model.sign)[0])
         if decision == root:
             first[:] = own
         both = own[choices[decision]], clairvoyant(chunk.decisions[decision], seen)
@@ -118,10 +120,10 @@ def _tally(job: Job, number: int, chunk: Chunk, given: list[int] | None) -> Tall
         return worths[choices[decision]]
 
     value, ideal = np.broadcast_to(chunk.roll(decide), (2, count))
-    sizes, alternatives = chunk.sizes, rows(first, count)
+    alternatives = rows(first, count)
     worths = Pool.of(model, np.vstack([value, ideal, alternatives]))
     lags = model.sign * (value - alternatives)
-    wins = alternatives if root is None else _wins(model.sign * alternatives, sizes[root])
+    wins = alternatives if root is None else _wins(model.sign * alternatives, job.scales[root])
     gain = model.sign * (ideal - value)
     gain[gain <= TIE * abs(value)] = 0
     if model.utility:
@@ -133,7 +135,7 @@ def _tally(job: Job, number: int, chunk: Chunk, given: list[int] | None) -> Tall
     kept = [table[:2, : KEPT_DRAWS - start].copy()] if start < KEPT_DRAWS else []
     lines = [alternatives[:, : KEPT_FOR_ALTERNATIVES - start]] if start < KEPT_FOR_ALTERNATIVES else []
     branches = Pool(*(np.concatenate([[], *(pool[part][:, 0] for pool in pools)]) for part in (0, 1)))
-    return Tally(choices, branches, sizes, Moments.of(table), worths, kept, lines)
+    return Tally(choices, branches, Moments.of(table), worths, kept, lines)
 
 
 def _wins(gains: Floats, sizes: Sequence[float]) -> Floats:
@@ -146,7 +148,7 @@ def _wins(gains: Floats, sizes: Sequence[float]) -> Floats:
 def as_solution(job: Job, tally: Tally) -> Solution:
     """A solved tree with the same policy, to list it from. Its only payoffs mark the rejected branches."""
     made: dict[Situation | None, Fork] = {}
-    deciding, bests = deciding_nodes(job.model.forks), iter(tally.best(job.model.sign))
+    deciding, bests = deciding_nodes(job.model.forks), iter(tally.best(job))
     with job.chunk(job.scenarios(0)) as chunk:
         for situation in chunk.situations:
             if node_of(situation) not in deciding:

@@ -120,7 +120,8 @@ class Scenarios:
 
     @property
     def batch_size(self) -> int:
-        return min(max(MOST_FLOATS // (2 * self.branches + len(self.model.variables)), 16), 10_000)
+        # BLAS would start threads for a dot product of over 10,000 numbers.
+        return min(max(MOST_FLOATS // (2 * self.branches + len(self.model.variables)), 16), 8_000)
 
     def rule(self, inputs: Inputs) -> Rule:
         return optimal(inputs)
@@ -162,7 +163,7 @@ class Scenarios:
             fixed = [s for s in situations if type(values[s]) is float and not isinstance(s, Step)]
             self._fixed_values = {s: values[s] for s in [None, *fixed]}
             self._fixed_branches = {s: branches[s] for s in fixed if s in branches}
-        sizes = cache(lambda: _sizes(Rollback(inputs, situations, values), branches))
+        sizes = cache(lambda: rounding_scales(Rollback(inputs, situations, values), branches.__getitem__))
         bound = TIE * 6 * len(self.model.forks) * self._largest_square**0.5
 
         def contest(decision: Situation, reached: Flags) -> Contest:
@@ -204,7 +205,9 @@ class Scenarios:
         return contests, arrivals
 
 
-def _sizes(rollback: Rollback, branches: Mapping[Situation, list[Value]]) -> dict[Situation, list[Value]]:
+def rounding_scales(
+    rollback: Rollback, worths_of: Callable[[Situation], list[Value]]
+) -> dict[Situation, list[Value]]:
     """Each decision's value, then its branches' worths, with no minus signs: the scale of their rounding."""
     inputs, found = rollback.inputs, {}
     sizes: Values = {None: 0.0}
@@ -213,7 +216,7 @@ def _sizes(rollback: Rollback, branches: Mapping[Situation, list[Value]]) -> dic
         parts = [add_arrays(abs(payoff), sizes[child]) for payoff, child in columns]
         if (p := probabilities_of(situation, inputs)) is None:
             size = parts[0]
-            for worth, part in zip(branches[situation][1:], parts[1:]):
+            for worth, part in zip(worths_of(situation)[1:], parts[1:]):
                 size = choose_where(worth == rollback.values[situation], part, size)
             found[situation] = [size, *parts]
         else:

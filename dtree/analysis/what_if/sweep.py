@@ -1,5 +1,6 @@
 """One-way sensitivity: the value of each first alternative as one variable moves, and the switch points."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any, overload
@@ -142,7 +143,7 @@ class Sweep(Result):
         curves, money, write = self.curves, self._money.bare, self._write_points
         columns = [self.variable, *self.labels, *["Best policy"] * (len(self.labels) != 1)]
 
-        def row(index: int) -> list[Cell]:
+        def row(index: int) -> Sequence[Cell]:
             at = self._columns[index]
             line = zip(curves.alternatives[:, at].tolist(), curves.first[:, at].tolist())
             cells = (figure(value, money, best=best) for value, best in line)
