@@ -91,7 +91,7 @@ class ContinuousUpdate(Result):
         percent = f"{100 * self.level:.10g}%"
         columns = ["", "Distribution", "Mean", "SD", "Median", f"{percent} from", "to"]
         rows: list[list[Cell]] = [
-            [stage, _kind(density), *(figure(x, write) for x in self._numbers(density))]
+            [stage, density.name, *(figure(x, write) for x in self._numbers(density))]
             for stage, density in self._stages()
         ]
         parts: list[str | Sheet] = [
@@ -138,12 +138,6 @@ class ContinuousUpdate(Result):
         for datum in self.data[:-1] if len(self.data) <= MOST_STEPS_SHOWN else ():
             stages.append((f"After {datum}", posterior_of(stages[-1][1], [datum])))
         return stages + [("Posterior", self.posterior)] * bool(self.data)
-
-
-def _kind(density: Density) -> str:
-    if found := density.distribution:
-        return f"{found.kind}({', '.join(f'{x:.7g}' for x in found.parameters.values())})"
-    return str(density.scipy.dist.name) if isinstance(density, Named) else "integrated"
 
 
 def posterior_of(prior: Density, data: Sequence[object]) -> Density:

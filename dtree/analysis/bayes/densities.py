@@ -1,4 +1,4 @@
-"""Continuous distributions: those with a name, which SciPy knows, and those that must be integrated."""
+"""Continuous distributions: a variable's, one of SciPy's, and those that must be integrated."""
 
 import math
 from abc import ABC, abstractmethod
@@ -21,15 +21,6 @@ _LEVELS = (numpy.arange(255) + 0.382) / 255
 _MOST_OUTSIDE = 1e-6
 
 
-def as_scipy(distribution: Distribution) -> Any:
-    """The same distribution from `scipy.stats`, which takes a second to import."""
-    from scipy import stats
-
-    family, shape, offset, scale = standard_form(distribution)
-    name = {"normal": "norm", "lognormal": "lognorm", "triangular": "triang"}.get(family, family)
-    return getattr(stats, name)(*(shape[1:2] if name in ("lognorm", "triang") else shape), offset, scale)
-
-
 def as_level(found: object) -> float:
     if not 0 < (level := as_number(found, "level")) < 1:
         raise AnalysisError(f"the level is {quote(level)}", 'Give a probability, such as 0.95 or "95%".')
@@ -42,6 +33,7 @@ class Density(ABC):
     distribution: Distribution | None = None
     """As a model's variable takes it, if it is of one of those kinds."""
     support: tuple[float, float]
+    name = "integrated"
 
     @property
     @abstractmethod
@@ -107,51 +99,65 @@ class Density(ABC):
 
 
 class Named(Density):
-    def __init__(self, source: Any) -> None:
-        """From a Distribution, or a frozen continuous distribution of SciPy's."""
-        self._source = source
-        self.distribution = source if isinstance(source, Distribution) else None
+    distribution: Distribution
+
+    def __init__(self, distribution: Distribution) -> None:
+        from dtree.analysis.bayes.families import FAMILIES
+
+        family, shape, self._offset, self._scale = standard_form(distribution)
+        self.distribution, self._family = distribution, FAMILIES[family](*shape)
+        self.name = f"{distribution.kind}({', '.join(f'{x:.7g}' for x in distribution.parameters.values())})"
+        low, high = (self._offset + self._scale * end for end in self._family.support)
+        self.support = low, high
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        return self.distribution.mean, self._scale * self._family.sd
 
     @cached_property
-    def scipy(self) -> Any:
-        return as_scipy(self.distribution) if self.distribution else self._source
+    def landmarks(self) -> Floats:
+        return quantiles(self.distribution, _LEVELS)
 
-    @cached_property
-    def support(self) -> tuple[float, float]:  # type: ignore[override]
-        low, high = self.scipy.support()
-        return float(low), float(high)
+    def log(self, values: Floats) -> Floats:
+        z, (low, high) = (values - self._offset) / self._scale, self._family.support
+        with numpy.errstate(all="ignore"):
+            return numpy.where((z < low) | (z > high), -math.inf, self._family.log(z) - math.log(self._scale))
+
+    def cdf(self, value: float) -> float:
+        z, (low, high) = (value - self._offset) / self._scale, self._family.support
+        return float(self._family.cdf(z) if low < z < high else z >= high)
+
+    def quantile(self, level: float) -> float:
+        return float(quantiles(self.distribution, numpy.array([as_level(level)]))[0])
+
+
+class Frozen(Density):
+    """A frozen continuous distribution of SciPy's."""
+
+    def __init__(self, scipy: Any) -> None:
+        if numpy.ndim(scipy.median()) or not math.isfinite(scipy.median()):
+            raise AnalysisError("the SciPy distribution's parameters are not valid single numbers")
+        low, high = scipy.support()
+        self._scipy, self.name, self.support = scipy, scipy.dist.name, (float(low), float(high))
 
     @cached_property
     def moments(self) -> tuple[float | None, float | None]:
-        # The two conjugate families are spared SciPy's import.
-        match self.distribution:
-            case Distribution(kind="normal", parameters={"mean": mean, "sd": sd}):
-                return mean, sd
-            case Distribution(kind="beta", parameters={"alpha": a, "beta": b}):
-                return a / (a + b), math.sqrt(a * b / (a + b + 1)) / (a + b)
-        mean, sd = float(self.scipy.mean()), float(self.scipy.std())
+        mean, sd = float(self._scipy.mean()), float(self._scipy.std())
         return mean if math.isfinite(mean) else None, sd if math.isfinite(sd) else None
 
     @cached_property
     def landmarks(self) -> Floats:
-        return self._quantiles(_LEVELS)
+        return numpy.asarray(self._scipy.ppf(_LEVELS))
 
     def log(self, values: Floats) -> Floats:
         with numpy.errstate(all="ignore"):
-            return numpy.asarray(self.scipy.logpdf(values))
+            return numpy.asarray(self._scipy.logpdf(values))
 
     def cdf(self, value: float) -> float:
-        return float(self.scipy.cdf(value))
+        return float(self._scipy.cdf(value))
 
     def quantile(self, level: float) -> float:
-        return float(self._quantiles(numpy.array([as_level(level)]))[0])
-
-    def _quantiles(self, levels: Floats) -> Floats:
-        return (
-            quantiles(self.distribution, levels)
-            if self.distribution
-            else numpy.asarray(self.scipy.ppf(levels))
-        )
+        return float(self._scipy.ppf(as_level(level)))
 
 
 class Integrated(Density):
@@ -235,9 +241,7 @@ def as_density(found: Any, support: object = None) -> Density:
     if isinstance(found, Distribution):
         return Named(found)
     if hasattr(found, "logpdf") and hasattr(found, "dist"):
-        if numpy.ndim(found.median()) or not math.isfinite(found.median()):
-            raise AnalysisError("the SciPy distribution's parameters are not valid single numbers")
-        return Named(found)
+        return Frozen(found)
     hint = "Give a Distribution, a frozen one such as scipy.stats.cauchy(0, 1), or a density function."
     raise AnalysisError(f"expected a continuous distribution, but found {quote(found)}", hint)
 

@@ -40,9 +40,8 @@ def normal_loss(regrets: Regrets, error: float) -> float:
     """
     from scipy.special import ndtr
 
-    values, weights, losses, _ = regrets
-
-    logs = numpy.log(weights + 1e-300)
+    values, weights, losses = _thinned(regrets, error)
+    logs = numpy.log(weights)
 
     def expected(means: Floats) -> Floats:
         """Each plan's expected loss after each sample mean."""
@@ -71,6 +70,16 @@ def normal_loss(regrets: Regrets, error: float) -> float:
     below = ndtr((numpy.array([-math.inf, *middles, math.inf])[:, None] - values) / error)
     chosen = numpy.append(old, plans[-1])
     return float((numpy.diff(below, axis=0) * losses[chosen]).sum(0) @ weights)
+
+
+def _thinned(regrets: Regrets, error: float) -> tuple[Floats, Floats, Floats]:
+    """Nodes crowd at each break-even point. Those that a sample can hardly tell apart act as their mean."""
+    values, weights, losses, _ = regrets
+    spread = math.sqrt(((values - (values * weights).sum()) ** 2 * weights).sum())
+    starts = numpy.flatnonzero(numpy.diff(values // (min(error, spread or error) / 1000), prepend=-math.inf))
+    weights = weights + 1e-300
+    sums = numpy.add.reduceat(numpy.vstack([weights, weights * values, weights * losses]), starts, axis=1)
+    return sums[1] / sums[0], sums[0], sums[2:] / sums[0]
 
 
 def _exp(logs: Floats) -> Floats:

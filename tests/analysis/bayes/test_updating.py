@@ -21,7 +21,7 @@ from dtree import (
     solve,
     update,
 )
-from dtree.analysis.bayes.densities import as_scipy
+from dtree.analysis.bayes.densities import as_density
 from dtree.analysis.bayes.likelihoods import LogLikelihood
 from tests.support import TREES
 
@@ -151,14 +151,35 @@ def test_an_integrated_posterior_is_the_next_prior():
     ],
 )
 def test_every_kind_keeps_its_moments(distribution, sd):
-    assert [as_scipy(distribution).mean(), as_scipy(distribution).std()] == approx([distribution.mean, sd])
+    assert summary(update(distribution))[:2] == approx([distribution.mean, sd])
     assert summary(update(distribution, lambda x: 1))[:2] == approx([distribution.mean, sd])
     assert solve(discretise(distribution, 4)).value == approx(distribution.mean)
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (Distribution("uniform", low=1, high=5), stats.uniform(1, 4)),
+        (Distribution("triangular", low=1, mode=2, high=5), stats.triang(0.25, 1, 4)),
+        (Distribution("triangular", low=1, mode=1, high=5), stats.triang(0, 1, 4)),
+        (Distribution("triangular", low=1, mode=5, high=5), stats.triang(1, 1, 4)),
+        (Distribution("pert", low=1, mode=2, high=5), stats.beta(2, 4, 1, 4)),
+        (Distribution("normal", mean=3, sd=2), stats.norm(3, 2)),
+        (Distribution("lognormal", mean=2, sd=2), stats.lognorm(math.log(2) ** 0.5, 0, 2**0.5)),
+        (Distribution("beta", alpha=1, beta=3), stats.beta(1, 3)),
+        (Distribution("gamma", shape=4, scale=3), stats.gamma(4, 0, 3)),
+    ],
+)
+def test_every_kind_has_scipys_density(ours, theirs):
+    density, points = as_density(ours), [-1, 0, 0.3, 1, 1.5, 2, 4.9, 5, 7]
+    assert density.pdf(points) == approx(theirs.pdf(points))
+    assert [*map(density.cdf, points)] == approx(theirs.cdf(points))
+    assert density.support == theirs.support()
+
+
 def test_a_stated_interval_gives_a_normal_prior():
     assert normal_prior(-1, 31, sds=2) == Distribution("normal", mean=15, sd=8)
-    assert as_scipy(normal_prior(-1, 31, 0.9)).interval(0.9) == approx((-1, 31))
+    assert stats.norm(*normal_prior(-1, 31, 0.9).parameters.values()).interval(0.9) == approx((-1, 31))
 
 
 def test_a_cauchy_prior_is_cut_into_three_states():
