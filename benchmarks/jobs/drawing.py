@@ -49,5 +49,9 @@ def races():
         solution = solved(depth)
         job = f"Solved tree to {form.upper()}, {node_count(depth):,} nodes"
         yield Race(job, "`dot`", goal, drawing(solution, form), dot(solution, form))
-    job, peer = f"Solved tree to SVG, {node_count(10):,} nodes", "dtree on a ninth of the nodes"
-    yield Race(job, peer, 1 / 12, drawing(solved(10), "svg"), drawing(solved(8), "svg"))
+    for form in "svg", "pdf":
+        job, peer = (
+            f"Solved tree to {form.upper()}, {node_count(10):,} nodes",
+            "dtree on a ninth of the nodes",
+        )
+        yield Race(job, peer, 1 / 12, drawing(solved(10), form), drawing(solved(8), form))
