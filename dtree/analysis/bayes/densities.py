@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy
+import numpy as np
 
 from dtree.analysis.bayes.likelihoods import Likelihood, logarithm_of, pooled
 from dtree.analysis.bayes.quadrature import Curve, Quadrature, integrate, mass_between
@@ -16,7 +16,7 @@ from dtree.errors import AnalysisError, quote
 from dtree.model.curves import as_number
 from dtree.model.distribution import Distribution
 
-_LEVELS = (numpy.arange(255) + 0.382) / 255
+_LEVELS = (np.arange(255) + 0.382) / 255
 """Off centre, so that no round number falls on the edge of a panel."""
 _MOST_OUTSIDE = 1e-6
 
@@ -68,10 +68,10 @@ class Density(ABC):
 
     def pdf(self, values: Any) -> Any:
         """At a number, or at each of an array of them."""
-        points = numpy.asarray(values, float)
+        points = np.asarray(values, float)
         inside = (points >= self.support[0]) & (points <= self.support[1])
-        heights = numpy.zeros(points.shape)
-        heights[inside] = numpy.exp(numpy.fmax(self.log(points[inside]), -math.inf))
+        heights = np.zeros(points.shape)
+        heights[inside] = np.exp(np.fmax(self.log(points[inside]), -math.inf))
         return heights if points.ndim else float(heights)
 
     def interval(self, level: float) -> tuple[float, float]:
@@ -120,22 +120,22 @@ class Named(Density):
 
     def log(self, values: Floats) -> Floats:
         z, (low, high) = (values - self._offset) / self._scale, self._family.support
-        with numpy.errstate(all="ignore"):
-            return numpy.where((z < low) | (z > high), -math.inf, self._family.log(z) - math.log(self._scale))
+        with np.errstate(all="ignore"):
+            return np.where((z < low) | (z > high), -math.inf, self._family.log(z) - math.log(self._scale))
 
     def cdf(self, value: float) -> float:
         z, (low, high) = (value - self._offset) / self._scale, self._family.support
         return float(self._family.cdf(z) if low < z < high else z >= high)
 
     def quantile(self, level: float) -> float:
-        return float(quantiles(self.distribution, numpy.array([as_level(level)]))[0])
+        return float(quantiles(self.distribution, np.array([as_level(level)]))[0])
 
 
 class Frozen(Density):
     """A frozen continuous distribution of SciPy's."""
 
     def __init__(self, scipy: Any) -> None:
-        if numpy.ndim(scipy.median()) or not math.isfinite(scipy.median()):
+        if np.ndim(scipy.median()) or not math.isfinite(scipy.median()):
             raise AnalysisError("the SciPy distribution's parameters are not valid single numbers")
         low, high = scipy.support()
         self._scipy, self.name, self.support = scipy, scipy.dist.name, (float(low), float(high))
@@ -147,11 +147,11 @@ class Frozen(Density):
 
     @cached_property
     def landmarks(self) -> Floats:
-        return numpy.asarray(self._scipy.ppf(_LEVELS))
+        return np.asarray(self._scipy.ppf(_LEVELS))
 
     def log(self, values: Floats) -> Floats:
-        with numpy.errstate(all="ignore"):
-            return numpy.asarray(self._scipy.logpdf(values))
+        with np.errstate(all="ignore"):
+            return np.asarray(self._scipy.logpdf(values))
 
     def cdf(self, value: float) -> float:
         return float(self._scipy.cdf(value))
@@ -168,8 +168,8 @@ class Integrated(Density):
         self._rule = integrate(
             self._unscaled, support, _anywhere(*support) if landmarks is None else landmarks
         )
-        self._below = numpy.append(0, self._rule.weights.sum(1).cumsum())
-        own = numpy.interp(_LEVELS, self._below[1:], self._rule.highs)
+        self._below = np.append(0, self._rule.weights.sum(1).cumsum())
+        own = np.interp(_LEVELS, self._below[1:], self._rule.highs)
         self._landmarks = own if landmarks is None else landmarks
 
     @property
@@ -186,7 +186,7 @@ class Integrated(Density):
         if not rule.converges(rule.weights * abs(rule.nodes - rule.nodes.flat[rule.weights.argmax()])):
             return None, None
         mean = float((rule.weights * rule.nodes).sum())
-        squares = (numpy.sqrt(rule.weights) * (rule.nodes - mean)) ** 2
+        squares = (np.sqrt(rule.weights) * (rule.nodes - mean)) ** 2
         return mean, math.sqrt(squares.sum()) if rule.converges(squares) else None
 
     def log(self, values: Floats) -> Floats:
@@ -212,7 +212,7 @@ class Integrated(Density):
 
     def _unscaled(self, values: Floats) -> Floats:
         """A likelihood is not asked about a value that is already ruled out."""
-        logs = numpy.zeros(len(values))
+        logs = np.zeros(len(values))
         for factor in self._factors:
             possible = logs > -math.inf
             logs[possible] += factor(values[possible])
@@ -223,10 +223,10 @@ def _anywhere(low: float, high: float) -> Floats:
     """Landmarks for a density of which only the support is known."""
     if math.isfinite(high - low):
         return low + (high - low) * _LEVELS
-    sizes = numpy.geomspace(1e-9, 1e9, 500)
+    sizes = np.geomspace(1e-9, 1e9, 500)
     if math.isfinite(low) or math.isfinite(high):
         return low + sizes if math.isfinite(low) else high - sizes[::-1]
-    return numpy.append(-sizes[::-1], sizes)
+    return np.append(-sizes[::-1], sizes)
 
 
 def as_density(found: Any, support: object = None) -> Density:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy
+import numpy as np
 from attrs import frozen
 
 from dtree.analysis.bayes.densities import as_level
@@ -55,19 +55,19 @@ class DiscreteUpdate(Result):
     def mean(self) -> float | None:
         """Of the posterior. None if the states are not numbers."""
         values = self.after.values
-        return None if values is None else tidy(float(numpy.exp(self.after.logs) @ values))
+        return None if values is None else tidy(float(np.exp(self.after.logs) @ values))
 
     @property
     def sd(self) -> float | None:
         if (values := self.after.values) is None or (mean := self.mean) is None:
             return None
-        return math.sqrt(numpy.exp(self.after.logs) @ (values - mean) ** 2)
+        return math.sqrt(np.exp(self.after.logs) @ (values - mean) ** 2)
 
     def credible_set(self, level: float | None = None) -> CredibleSet:
         """The most probable states, as few as hold `level` between them. Tied states go in together."""
         level = self.level if level is None else as_level(level)
-        odds = numpy.exp(self.after.logs)
-        falling = numpy.sort(odds)[::-1]
+        odds = np.exp(self.after.logs)
+        falling = np.sort(odds)[::-1]
         inside = odds >= falling[falling[:-1].cumsum().searchsorted(level - 1e-12)] * (1 - 1e-12)
         keys = tuple(key for key, chosen in zip(self.after.keys, inside) if chosen)
         return CredibleSet(keys, min(tidy(odds[inside].sum()), 1.0))
@@ -103,7 +103,7 @@ class DiscreteUpdate(Result):
     @property
     def log_likelihood(self) -> Floats:
         """Of all the data, in each state."""
-        return sum((sample.logs for sample in self.samples), numpy.zeros(len(self.before.keys)))
+        return sum((sample.logs for sample in self.samples), np.zeros(len(self.before.keys)))
 
     def record(self) -> dict[str, Any]:
         states, held = self.credible_set()
@@ -123,7 +123,7 @@ class DiscreteUpdate(Result):
         joint = logs + sample.logs
         columns = (map(_cell, column.tolist()) for column in (logs, sample.logs, joint, _normalised(joint)))
         rows: list[Sequence[Cell]] = [*zip(self.before.labels, *columns)]
-        rows.append(["Total", _cell(0), "", _cell(float(numpy.logaddexp.reduce(joint))), _cell(0)])
+        rows.append(["Total", _cell(0), "", _cell(float(np.logaddexp.reduce(joint))), _cell(0)])
         return Sheet(f"Given {sample.label}", [self.name, "Prior", "Likelihood", "Joint", "Posterior"], rows)
 
 
@@ -143,14 +143,14 @@ def _cell(log: float) -> Figure:
 
 
 def _odds(states: States) -> dict[Any, float]:
-    return dict(zip(states.keys, map(tidy, numpy.exp(states.logs).tolist())))
+    return dict(zip(states.keys, map(tidy, np.exp(states.logs).tolist())))
 
 
 def _normalised(logs: Floats) -> Floats:
     if logs.max() == -math.inf:
         raise impossible_data()
     shifted = logs - logs.max()
-    return numpy.asarray(shifted - math.log(numpy.exp(shifted).sum()))
+    return np.asarray(shifted - math.log(np.exp(shifted).sum()))
 
 
 def update_states(states: States, data: Sequence[object], level: float) -> DiscreteUpdate:
@@ -179,7 +179,7 @@ def _listed(states: States, likelihoods: Mapping[Any, Any]) -> Floats:
     labels = states.labels
     values = () if states.values is None else states.values.tolist()
     places = {key: index for keys in (values, labels, states.keys) for index, key in enumerate(keys)}
-    logs = numpy.full(len(labels), math.nan)
+    logs = np.full(len(labels), math.nan)
     for key, stated in likelihoods.items():
         if key not in places:
             raise AnalysisError(f"there is no state {quote(key)}", suggest(str(key), labels), [states.name])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy
+import numpy as np
 from scipy import special
 
 
@@ -18,14 +18,14 @@ class Family(NamedTuple):
 
 
 def _uniform() -> Family:
-    return Family((0, 1), math.sqrt(1 / 12), numpy.zeros_like, float)
+    return Family((0, 1), math.sqrt(1 / 12), np.zeros_like, float)
 
 
 def _triangular(_low: float, peak: float, _high: float) -> Family:
     return Family(
         (0, 1),
         math.sqrt((1 - peak + peak * peak) / 18),
-        lambda z: numpy.log(2 * numpy.fmin(z / peak, (1 - z) / (1 - peak))),
+        lambda z: np.log(2 * np.fmin(z / peak, (1 - z) / (1 - peak))),
         lambda z: z * z / peak if z <= peak else 1 - (1 - z) ** 2 / (1 - peak),
     )
 
@@ -38,7 +38,7 @@ def _lognormal(_mean: float, sd: float) -> Family:
     return Family(
         (0, math.inf),
         math.sqrt(math.expm1(sd * sd)) * math.exp(sd * sd / 2),
-        lambda z: numpy.fmax(_normal().log(numpy.log(z) / sd) - numpy.log(z * sd), -math.inf),
+        lambda z: np.fmax(_normal().log(np.log(z) / sd) - np.log(z * sd), -math.inf),
         lambda z: special.ndtr(math.log(z) / sd),
     )
 

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-import numpy
+import numpy as np
 from attrs import frozen
 
 from dtree.analysis.what_if.grid import Floats
@@ -68,12 +68,12 @@ class Binomial(Likelihood):
     def log(self, values: Floats) -> Floats:
         hits, misses = self.successes, self.trials - self.successes
         ways = math.lgamma(self.trials + 1) - math.lgamma(hits + 1) - math.lgamma(misses + 1)
-        logs = numpy.full(len(values), ways)
-        with numpy.errstate(divide="ignore"):
+        logs = np.full(len(values), ways)
+        with np.errstate(divide="ignore"):
             if hits:
-                logs += hits * numpy.log(values)
+                logs += hits * np.log(values)
             if misses:
-                logs += misses * numpy.log1p(-values)
+                logs += misses * np.log1p(-values)
         return logs
 
     def __str__(self) -> str:
@@ -97,7 +97,7 @@ class NormalSample(Likelihood):
 
     def log(self, values: Floats) -> Floats:
         error = self.standard_error
-        with numpy.errstate(over="ignore"):
+        with np.errstate(over="ignore"):
             return -0.5 * ((values - self.mean) / error) ** 2 - math.log(error * math.sqrt(math.tau))
 
     def __str__(self) -> str:
@@ -113,9 +113,9 @@ class LogLikelihood(Likelihood):
 
     def log(self, values: Floats | Sequence[Any]) -> Floats:
         """A function may fail far out in a tail, where it does not matter, so a failure is only marked."""
-        logs = numpy.empty(len(values))
-        with numpy.errstate(all="ignore"):
-            for index, value in enumerate(values.tolist() if isinstance(values, numpy.ndarray) else values):
+        logs = np.empty(len(values))
+        with np.errstate(all="ignore"):
+            for index, value in enumerate(values.tolist() if isinstance(values, np.ndarray) else values):
                 try:
                     logs[index] = float(self.function(value))
                 except (ArithmeticError, ValueError, FormulaError):
@@ -123,7 +123,7 @@ class LogLikelihood(Likelihood):
                 except (TypeError, LookupError) as error:
                     cause = f"the function fails at {quote(value)}: {shorten(str(error))}"
                     raise AnalysisError(cause, "It must take one value, and give one number.") from error
-        return numpy.where(logs == math.inf, math.nan, logs)
+        return np.where(logs == math.inf, math.nan, logs)
 
     def __str__(self) -> str:
         return str(self.label)
@@ -168,8 +168,8 @@ def pooled(data: Sequence[Likelihood]) -> list[Likelihood]:
     means = [datum for datum in data if isinstance(datum, NormalSample)]
     found = [datum for datum in data if not isinstance(datum, Binomial | NormalSample)]
     if means:
-        weights = numpy.array([datum.standard_error for datum in means]) ** -2
-        mean = numpy.average([datum.mean for datum in means], weights=weights / weights.max())
+        weights = np.array([datum.standard_error for datum in means]) ** -2
+        mean = np.average([datum.mean for datum in means], weights=weights / weights.max())
         found.insert(0, NormalSample(float(mean), 1, weights.sum() ** -0.5))
     if counts:
         found.insert(0, Binomial(sum(c.successes for c in counts), sum(c.trials for c in counts)))

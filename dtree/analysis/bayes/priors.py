@@ -5,7 +5,7 @@ from itertools import count, pairwise
 from statistics import NormalDist
 from typing import Any
 
-import numpy
+import numpy as np
 
 from dtree.analysis.bayes.densities import Density, as_density, as_level
 from dtree.analysis.bayes.likelihoods import as_count, as_positive
@@ -112,10 +112,10 @@ def _representatives(density: Density, points: int, method: str) -> dict[float, 
     else:
         cuts = [density.quantile(band / points) for band in range(1, points)]
         rule = density.nodes(cuts)
-        bands = numpy.searchsorted(cuts, rule.lows, "right")
-        sums = numpy.bincount(bands, (rule.weights * rule.nodes).sum(1), points) * points
+        bands = np.searchsorted(cuts, rule.lows, "right")
+        sums = np.bincount(bands, (rule.weights * rule.nodes).sum(1), points) * points
         # Integration leaves dust where a mean is 0, or another short number.
-        decimals = 10 - int(numpy.log10(abs(sums).max() or 1))
+        decimals = 10 - int(np.log10(abs(sums).max() or 1))
         values = [round(value, decimals) + 0.0 for value in sums.tolist()]
     found = dict.fromkeys(values, 0.0)
     for value, p in zip(values, odds):
@@ -132,7 +132,7 @@ def _check_states(states: int) -> int:
 def _distinct(values: Sequence[float], fewest: int) -> list[str]:
     """Different numbers as text, with enough digits to tell them apart."""
     texts = (
-        [numpy.format_float_positional(x, digits, fractional=False, trim="-") for x in values]
+        [np.format_float_positional(x, digits, fractional=False, trim="-") for x in values]
         for digits in count(fewest)
     )
     return next(found for found in texts if len(set(found)) == len(values))

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy
+import numpy as np
 from numpy.polynomial import legendre
 
 from dtree.analysis.bayes.likelihoods import TOO_SMALL, impossible_data
@@ -27,7 +27,7 @@ _MOST_PANELS = 5_000
 _FINEST_SCAN = 100_000
 
 _GAUSS, _GAUSS_WEIGHTS = legendre.leggauss(8)
-_LOBATTO = numpy.array([-1, *legendre.Legendre.basis(8).deriv().roots(), 1])
+_LOBATTO = np.array([-1, *legendre.Legendre.basis(8).deriv().roots(), 1])
 _LOBATTO_WEIGHTS = 2 / (9 * 8 * legendre.Legendre.basis(8)(_LOBATTO) ** 2)
 
 
@@ -58,17 +58,17 @@ def integrate(
 
     `also` gives rows of further functions, whose means the nodes must get right too.
     """
-    with numpy.errstate(all="ignore"):
+    with np.errstate(all="ignore"):
         scan, horizon = _scan(support, landmarks, breaks)
         scan, heights = _climb(log_density, scan)
         kept = _significant(scan, heights)
         lows, highs, logs = _refine(log_density, scan[:-1][kept], scan[1:][kept], also)
         for end, first, keep in zip(support, scan[[0, -1]], kept[[0, -1]]):
             if keep and math.isfinite(end):
-                lows, highs = numpy.append(lows, min(end, first)), numpy.append(highs, max(end, first))
-                logs = numpy.vstack([logs, _sliver(log_density, end, first)])
+                lows, highs = np.append(lows, min(end, first)), np.append(highs, max(end, first))
+                logs = np.vstack([logs, _sliver(log_density, end, first)])
         order = lows.argsort()
-        lows, highs, weights = lows[order], highs[order], numpy.exp(logs[order] - logs.max())
+        lows, highs, weights = lows[order], highs[order], np.exp(logs[order] - logs.max())
     total = weights.sum()
     found = Quadrature(
         lows, highs, _spread(lows, highs, _GAUSS), weights / total, logs.max() + math.log(total), horizon
@@ -81,25 +81,23 @@ def integrate(
 def mass_between(log_density: Curve, low: float, high: float) -> float:
     """For part of one panel."""
     logs = log_density(low + (high - low) * (1 + _GAUSS) / 2)
-    return float(numpy.nansum(numpy.exp(logs) * _GAUSS_WEIGHTS) * (high - low) / 2)
+    return float(np.nansum(np.exp(logs) * _GAUSS_WEIGHTS) * (high - low) / 2)
 
 
 def _scan(support: tuple[float, float], landmarks: Floats, breaks: Sequence[float]) -> tuple[Floats, float]:
     """Points that double their distance from the centre, and halve it to each finite end."""
     low, high = support
-    first, centre, third = numpy.quantile(landmarks, [0.25, 0.5, 0.75])
-    scale = (third - first) or numpy.ptp(landmarks)
+    first, centre, third = np.quantile(landmarks, [0.25, 0.5, 0.75])
+    scale = (third - first) or np.ptp(landmarks)
     if not scale > 1e-13 * abs(centre):
         raise AnalysisError("the distribution is too narrow to integrate", "Measure it from a nearer origin.")
-    steps = scale * 2.0 ** numpy.arange(-_OCTAVES, _OCTAVES + 1)
+    steps = scale * 2.0 ** np.arange(-_OCTAVES, _OCTAVES + 1)
     outward, inward = steps[_OCTAVES - 2 :], steps[:_OCTAVES]
     limits = [low + _margin(low, scale), high - _margin(high, scale)]
-    points = numpy.unique([*landmarks, *centre - outward, *centre + outward, *low + inward, *high - inward])
-    points = points[
-        numpy.append(True, numpy.diff(points) > numpy.minimum(1e-12 * abs(points[1:]), 1e-9 * scale))
-    ]
-    points = numpy.unique([*points, *breaks, *limits])
-    return points[(points >= limits[0]) & (points <= limits[1]) & numpy.isfinite(points)], outward[-1] / 2
+    points = np.unique([*landmarks, *centre - outward, *centre + outward, *low + inward, *high - inward])
+    points = points[np.append(True, np.diff(points) > np.minimum(1e-12 * abs(points[1:]), 1e-9 * scale))]
+    points = np.unique([*points, *breaks, *limits])
+    return points[(points >= limits[0]) & (points <= limits[1]) & np.isfinite(points)], outward[-1] / 2
 
 
 def _margin(end: float, scale: float) -> float:
@@ -113,33 +111,33 @@ def _climb(log_density: Curve, scan: Floats) -> tuple[Floats, Floats]:
     """Add points until one has some density, and then until each peak is rounded at the top."""
     heights = log_density(scan)
     for _ in range(60):
-        known = numpy.where(numpy.isnan(heights), -math.inf, heights)
+        known = np.where(np.isnan(heights), -math.inf, heights)
         if (known > -math.inf).any():
             before, middle, after = known[:-2], known[1:-1], known[2:]
-            sharp = (middle >= numpy.maximum(before, after)) & (middle - numpy.minimum(before, after) > 0.25)
-            peaks = numpy.flatnonzero(sharp)
+            sharp = (middle >= np.maximum(before, after)) & (middle - np.minimum(before, after) > 0.25)
+            peaks = np.flatnonzero(sharp)
             peaks = peaks[middle[peaks].argsort()[-50:]]
-            panels = numpy.append(peaks, peaks + 1)
+            panels = np.append(peaks, peaks + 1)
         elif len(scan) < _FINEST_SCAN:
-            panels = numpy.arange(len(scan) - 1)
+            panels = np.arange(len(scan) - 1)
         else:
             raise impossible_data() if (heights == -math.inf).any() else _no_value(scan[len(scan) // 2])
-        more = numpy.setdiff1d(_spread(scan[panels], scan[panels + 1], numpy.array([-0.5, 0, 0.5])), scan)
+        more = np.setdiff1d(_spread(scan[panels], scan[panels + 1], np.array([-0.5, 0, 0.5])), scan)
         if not len(more):
             break
-        scan, heights = numpy.append(scan, more), numpy.append(heights, log_density(more))
-        scan, heights = numpy.sort(scan), heights[scan.argsort()]
+        scan, heights = np.append(scan, more), np.append(heights, log_density(more))
+        scan, heights = np.sort(scan), heights[scan.argsort()]
     return scan, heights
 
 
 def _significant(scan: Floats, heights: Floats) -> Any:
     """Which panels to keep. A density may fail to give a number only beside panels that do not matter."""
-    logs = numpy.fmax(numpy.fmax(heights[:-1], heights[1:]), -math.inf) + numpy.log(numpy.diff(scan))
-    shares = numpy.exp(logs - logs.max()).cumsum()
-    first, centre, third = shares.searchsorted(shares[-1] * numpy.array([0.25, 0.5, 0.75]))
+    logs = np.fmax(np.fmax(heights[:-1], heights[1:]), -math.inf) + np.log(np.diff(scan))
+    shares = np.exp(logs - logs.max()).cumsum()
+    first, centre, third = shares.searchsorted(shares[-1] * np.array([0.25, 0.5, 0.75]))
     distances = abs(scan[1:] - scan[centre]) / (scan[third + 1] - scan[first])
-    kept = logs - logs.max() + 2 * numpy.log1p(distances) > -_NEGLIGIBLE
-    failed = numpy.isnan(heights) & (numpy.append(kept, False) | numpy.append(False, kept))
+    kept = logs - logs.max() + 2 * np.log1p(distances) > -_NEGLIGIBLE
+    failed = np.isnan(heights) & (np.append(kept, False) | np.append(False, kept))
     if failed.any():
         raise _no_value(scan[failed][0])
     return kept
@@ -147,18 +145,16 @@ def _significant(scan: Floats, heights: Floats) -> Any:
 
 def _refine(log_density: Curve, lows: Floats, highs: Floats, also: Curve | None) -> tuple[Floats, ...]:
     """The final panels, and the logarithm of each Gauss node's weight."""
-    rule, weights = numpy.append(_GAUSS, _LOBATTO), numpy.append(_GAUSS_WEIGHTS, _LOBATTO_WEIGHTS)
+    rule, weights = np.append(_GAUSS, _LOBATTO), np.append(_GAUSS_WEIGHTS, _LOBATTO_WEIGHTS)
     done, top, scales = [], 0.0, None
     while len(lows):
         nodes = _spread(lows, highs, rule)
-        logs = log_density(nodes.ravel()).reshape(nodes.shape) + numpy.log(
-            numpy.outer(highs - lows, weights) / 2
-        )
-        if numpy.isnan(logs).any():
-            raise _no_value(nodes[numpy.isnan(logs)][0])
+        logs = log_density(nodes.ravel()).reshape(nodes.shape) + np.log(np.outer(highs - lows, weights) / 2)
+        if np.isnan(logs).any():
+            raise _no_value(nodes[np.isnan(logs)][0])
         top = logs.max() if scales is None else top
-        rows = numpy.vstack([numpy.ones(nodes.size), *([also(nodes.ravel())] if also else [])])
-        terms = rows.reshape(-1, *nodes.shape) * numpy.exp(logs - top)
+        rows = np.vstack([np.ones(nodes.size), *([also(nodes.ravel())] if also else [])])
+        terms = rows.reshape(-1, *nodes.shape) * np.exp(logs - top)
         scales = abs(terms).sum((1, 2))[:, None] / 2 + 1e-300 if scales is None else scales
         errors = (abs(terms[..., :8].sum(2) - terms[..., 8:].sum(2)) / scales).max(0)
         middles = (lows + highs) / 2
@@ -169,22 +165,22 @@ def _refine(log_density: Curve, lows: Floats, highs: Floats, also: Curve | None)
                 raise AnalysisError("the function is too rough to integrate", "Use a prior with states.")
             rough[:] = False
         done.append((lows[~rough], highs[~rough], logs[~rough, :8]))
-        lows, highs = numpy.append(lows[rough], middles[rough]), numpy.append(middles[rough], highs[rough])
-    return tuple(numpy.concatenate(column) for column in zip(*done))
+        lows, highs = np.append(lows[rough], middles[rough]), np.append(middles[rough], highs[rough])
+    return tuple(np.concatenate(column) for column in zip(*done))
 
 
 def _sliver(log_density: Curve, end: float, first: float) -> Floats:
     """The weights between a finite end and the scan, where a density may rise without bound as d^power."""
-    near, far = log_density(numpy.array([first, 2 * first - end]))
+    near, far = log_density(np.array([first, 2 * first - end]))
     power = (far - near) / math.log(2) if math.isfinite(far - near) else 0.0
     if power < -1 + 1e-4:
         raise _improper()
-    return numpy.asarray(near + numpy.log(abs(first - end) / (1 + power) * _GAUSS_WEIGHTS / 2))
+    return np.asarray(near + np.log(abs(first - end) / (1 + power) * _GAUSS_WEIGHTS / 2))
 
 
 def _spread(lows: Floats, highs: Floats, rule: Floats) -> Floats:
     """A row of nodes for each panel."""
-    return numpy.outer(lows, 1 - rule) / 2 + numpy.outer(highs, 1 + rule) / 2
+    return np.outer(lows, 1 - rule) / 2 + np.outer(highs, 1 + rule) / 2
 
 
 def _no_value(at: float) -> AnalysisError:

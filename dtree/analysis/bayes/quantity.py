@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy
+import numpy as np
 
 from dtree.analysis.what_if.grid import Floats
 from dtree.errors import AnalysisError, located, quote, suggest
@@ -52,9 +52,9 @@ def states_from(name: str, prior: Mapping[Any, Any]) -> States:
     with located(name):
         numeric = [as_number(key) for key in prior if not isinstance(key, str) or _NUMBER.fullmatch(key)]
         odds = evaluate_probabilities([*map(str, prior)], [*map(as_amount, prior.values())], {})
-    with numpy.errstate(divide="ignore"):
-        logs = numpy.log(numpy.divide(odds, sum(odds)))
-    states = States(name, [*prior], logs, numpy.array(numeric) if len(numeric) == len(prior) else None)
+    with np.errstate(divide="ignore"):
+        logs = np.log(np.divide(odds, sum(odds)))
+    states = States(name, [*prior], logs, np.array(numeric) if len(numeric) == len(prior) else None)
     if len(set(states.labels)) < len(prior):
         raise AnalysisError("the same state is listed twice", "Keep one of them.", [name])
     return states

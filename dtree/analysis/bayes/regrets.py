@@ -8,24 +8,24 @@ from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple
 
-import numpy
+import numpy as np
 
 from dtree.analysis.bayes.densities import Named
 from dtree.analysis.bayes.quantity import states_of
 from dtree.analysis.policy import TIE
 from dtree.analysis.rollback import Values, optimal, roll_back
 from dtree.analysis.situations import Situation, probabilities_of, unfold
+from dtree.analysis.what_if.arrays import last_uses
 from dtree.analysis.what_if.grid import Floats
 from dtree.errors import LimitError
 from dtree.model.distribution import Distribution
-from dtree.model.formula import quietly
 from dtree.model.inputs import Inputs
 from dtree.model.model import Model
 from dtree.model.operations import Value
 from dtree.model.uncertainty import Uncertainty
 
 MAX_PLANS = 2_000
-"""The most plans from one node on, not counting those that another matches or beats in every state."""
+"""The most plans that are compared at one node. Those that are never better than another go no further."""
 
 
 class Regrets(NamedTuple):
@@ -52,8 +52,8 @@ class _InEachState(Inputs):
     def rows(self, uncertainty: Uncertainty) -> dict[tuple[str, ...], list[Value]]:
         if uncertainty is not self._known:
             return super().rows(uncertainty)
-        possible = numpy.array(super().rows(uncertainty)[()]) > 0
-        return {(): [*numpy.eye(len(possible))[:, possible]]}
+        possible = np.array(super().rows(uncertainty)[()]) > 0
+        return {(): [*np.eye(len(possible))[:, possible]]}
 
 
 def regrets_of(
@@ -61,8 +61,8 @@ def regrets_of(
 ) -> Regrets:
     if isinstance(quantity, Uncertainty):
         states = states_of(quantity, model)
-        possible = states.logs > -numpy.inf
-        values, weights = states.numbers(domain)[possible], numpy.exp(states.logs[possible])
+        possible = states.logs > -np.inf
+        values, weights = states.numbers(domain)[possible], np.exp(states.logs[possible])
         gains = _gains(_InEachState(model, quantity), len(values))
     else:
         density = Named(quantity)
@@ -87,33 +87,32 @@ def _outline(gains_at: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]
 
     def outline(points: Floats) -> Floats:
         gains = gains_at(points)
-        return numpy.array([gains.max(0), gains.min(0)])
+        return np.array([gains.max(0), gains.min(0)])
 
     return outline
 
 
 def _gains(inputs: Inputs, scenarios: int) -> Floats:
     sign, single = inputs.model.sign, optimal(inputs)
-    with quietly([numpy.empty(0)]):
+    with np.errstate(all="ignore"):
         situations = unfold(inputs)
-    last_parent = {child: situation for situation in situations for child in situation.children}
+    spent = last_uses(situations)
     values: Values = {}
 
     def rule(situation: Situation, worths: list[Value]) -> Value:
         # A lattice has too many situations to keep an array for each.
-        for child in situation.children:
-            if child and last_parent[child] is situation:
-                values.pop(child, None)
+        for child in spent[situation]:
+            del values[child]
         odds = probabilities_of(situation, inputs)
         if max(getattr(worth, "ndim", 0) for worth in worths) < (1 if odds is None else 2):
             return single(situation, worths)
         plans = [*map(as_rows, worths)]
         if odds is None:
-            return undominated(numpy.vstack(plans))
+            return undominated(np.vstack(plans))
         return reduce(combined, (p * rows for p, rows in zip(odds, plans)))
 
     def as_rows(worth: Value) -> Floats:
-        return worth if numpy.ndim(worth) == 2 else numpy.broadcast_to(worth + 0.0, (1, scenarios))
+        return worth if np.ndim(worth) == 2 else np.broadcast_to(worth + 0.0, (1, scenarios))
 
     def combined(left: Floats, right: Floats) -> Floats:
         _check_plans(len(left) * len(right))
@@ -127,9 +126,9 @@ def _gains(inputs: Inputs, scenarios: int) -> Floats:
         while len(gains):
             kept.append(gains[0].copy())
             gains = gains[1:][(gains[1:] > gains[0] + TIE * abs(gains[0])).any(1)]
-        return numpy.array([sign * row for row in kept])
+        return np.array([sign * row for row in kept])
 
-    with quietly([numpy.empty(0)]):
+    with np.errstate(all="ignore"):
         return sign * as_rows(roll_back(inputs, situations, rule, values).value)
 
 

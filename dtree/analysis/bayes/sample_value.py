@@ -7,7 +7,7 @@ With w the prior, L the likelihood and R the regrets, it sums over the results r
 
 import math
 
-import numpy
+import numpy as np
 
 from dtree.analysis.bayes.likelihoods import Binomial
 from dtree.analysis.bayes.regrets import Regrets
@@ -21,10 +21,10 @@ def binomial_losses(regrets: Regrets, largest: int) -> Floats:
     likelihoods:  H(k of n - 1) = ((n - k) H(k of n) + (k + 1) H(k + 1 of n)) / n.
     """
     weighted = regrets.losses * regrets.weights
-    joint = numpy.array(
+    joint = np.array(
         [(weighted * _exp(Binomial(k, largest).log(regrets.values))).sum(1) for k in range(largest + 1)]
     ).T.copy()
-    counts, left = numpy.arange(1.0, largest + 1), numpy.empty(largest + 1)
+    counts, left = np.arange(1.0, largest + 1), np.empty(largest + 1)
     for n in range(largest, -1, -1):
         left[n] = joint.min(0).sum()
         rising = counts[:n] / max(n, 1)
@@ -41,47 +41,47 @@ def normal_loss(regrets: Regrets, error: float) -> float:
     from scipy.special import ndtr
 
     values, weights, losses = _thinned(regrets, error)
-    logs = numpy.log(weights)
+    logs = np.log(weights)
 
     def expected(means: Floats) -> Floats:
         """Each plan's expected loss after each sample mean."""
         joint = logs - 0.5 * ((means[:, None] - values) / error) ** 2
         posterior = _exp(joint - joint.max(1, keepdims=True))
         # Not `@`: the threads behind it wait on each other when the machine is busy, and these are small.
-        return numpy.asarray(numpy.einsum("mv,pv->mp", posterior, losses) / posterior.sum(1, keepdims=True))
+        return np.asarray(np.einsum("mv,pv->mp", posterior, losses) / posterior.sum(1, keepdims=True))
 
-    around = values[weights.argmax()] + error * numpy.linspace(-8, 8, 33)
+    around = values[weights.argmax()] + error * np.linspace(-8, 8, 33)
     among = values[:: math.ceil(len(values) / 50)]
-    means = numpy.unique([*around, *among, values[0] - 8 * error, values[-1] + 8 * error])
+    means = np.unique([*around, *among, values[0] - 8 * error, values[-1] + 8 * error])
     table = expected(means)
     while True:
         # Of plans that tie take the first, or rounding would make the choice flicker.
         plans = (table <= table.min(1, keepdims=True) * (1 + 1e-10)).argmax(1)
-        changes = numpy.flatnonzero(plans[1:] != plans[:-1])
+        changes = np.flatnonzero(plans[1:] != plans[:-1])
         lows, highs = means[changes], means[changes + 1]
-        wide = highs - lows > numpy.maximum(error / 100, 4 * abs(numpy.spacing(highs)))
+        wide = highs - lows > np.maximum(error / 100, 4 * abs(np.spacing(highs)))
         if not wide.any():
             break
         places, more = changes[wide] + 1, (lows + highs)[wide] / 2
-        means, table = numpy.insert(means, places, more), numpy.insert(table, places, expected(more), axis=0)
+        means, table = np.insert(means, places, more), np.insert(table, places, expected(more), axis=0)
     old, new = plans[changes], plans[changes + 1]
     before, after = (abs(table[row, old] - table[row, new]) for row in (changes, changes + 1))
     middles = lows + (highs - lows) * before / (before + after + 1e-300)
-    below = ndtr((numpy.array([-math.inf, *middles, math.inf])[:, None] - values) / error)
-    chosen = numpy.append(old, plans[-1])
-    return float((numpy.diff(below, axis=0) * losses[chosen]).sum(0) @ weights)
+    below = ndtr((np.array([-math.inf, *middles, math.inf])[:, None] - values) / error)
+    chosen = np.append(old, plans[-1])
+    return float((np.diff(below, axis=0) * losses[chosen]).sum(0) @ weights)
 
 
 def _thinned(regrets: Regrets, error: float) -> tuple[Floats, Floats, Floats]:
     """Nodes crowd at each break-even point. Those that a sample can hardly tell apart act as their mean."""
     values, weights, losses, _ = regrets
     spread = math.sqrt(((values - (values * weights).sum()) ** 2 * weights).sum())
-    starts = numpy.flatnonzero(numpy.diff(values // (min(error, spread or error) / 1000), prepend=-math.inf))
+    starts = np.flatnonzero(np.diff(values // (min(error, spread or error) / 1000), prepend=-math.inf))
     weights = weights + 1e-300
-    sums = numpy.add.reduceat(numpy.vstack([weights, weights * values, weights * losses]), starts, axis=1)
+    sums = np.add.reduceat(np.vstack([weights, weights * values, weights * losses]), starts, axis=1)
     return sums[1] / sums[0], sums[0], sums[2:] / sums[0]
 
 
 def _exp(logs: Floats) -> Floats:
     """Arithmetic near underflow is many times slower, and such terms add nothing."""
-    return numpy.exp(numpy.maximum(logs, -200))
+    return np.exp(np.maximum(logs, -200))

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-import numpy
+import numpy as np
 from attrs import frozen
 
 from dtree.analysis.bayes.likelihoods import MAX_OBSERVATIONS, Binomial, NormalSample, as_count, as_positive
@@ -153,7 +153,7 @@ class _Valuer:
         """Every binomial size, for that curve is jagged. The normal curve is smooth: close in on its peak."""
         if self.sd is None:
             return self.value(range(largest + 1))
-        sizes = {*_between(0, largest, steps), *numpy.geomspace(1, largest, 20).astype(int).tolist()}
+        sizes = {*_between(0, largest, steps), *np.geomspace(1, largest, 20).astype(int).tolist()}
         while True:
             found = self.value(sorted(sizes))
             peak = found.index(_best(found[1:]))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
-import numpy
+import numpy as np
 from attrs import frozen
 
 from dtree.analysis.risk.totals import ROUNDING, Totals
@@ -33,9 +33,9 @@ class Profile:
     def of(cls, label: str, totals: Totals, model: Model, value: float | None = None) -> Self:
         payoffs, odds, sizes = totals
         # Rounding error must not turn a path that breaks even into a loss.
-        scale = 10.0 ** numpy.clip(8 - numpy.floor(numpy.log10(sizes + 1e-300)), 0, 22)
-        short = numpy.round(payoffs * scale) / scale
-        payoffs = numpy.where(abs(short - payoffs) <= ROUNDING * sizes, short, payoffs) + 0.0
+        scale = 10.0 ** np.clip(8 - np.floor(np.log10(sizes + 1e-300)), 0, 22)
+        short = np.round(payoffs * scale) / scale
+        payoffs = np.where(abs(short - payoffs) <= ROUNDING * sizes, short, payoffs) + 0.0
         odds = odds / odds.sum()
         if value is None:
             curve, gamble = model.utility, (odds.tolist(), payoffs.tolist())

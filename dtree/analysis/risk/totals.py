@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from heapq import heappop, heappush
 from typing import TypeAlias
 
-import numpy
+import numpy as np
 
 from dtree.analysis.rollback import Rollback
 from dtree.analysis.situations import Situation, payoffs_of, probabilities_of
@@ -31,12 +31,12 @@ Totals: TypeAlias = Floats
 
 def merged(parts: Iterable[Totals]) -> Totals:
     """In rising order, with equal totals as one."""
-    joined = numpy.concatenate([*parts], axis=1)
+    joined = np.concatenate([*parts], axis=1)
     totals, odds, sizes = joined.take(joined[0].argsort(kind="stable"), axis=1)
-    apart = totals[1:] - totals[:-1] > ROUNDING * numpy.maximum(sizes[1:], sizes[:-1])
-    starts = numpy.flatnonzero(numpy.append(True, apart))
-    groups = numpy.append(0, apart.cumsum())
-    return numpy.array([totals[starts], numpy.bincount(groups, odds), sizes[starts]])
+    apart = totals[1:] - totals[:-1] > ROUNDING * np.maximum(sizes[1:], sizes[:-1])
+    starts = np.flatnonzero(np.append(True, apart))
+    groups = np.append(0, apart.cumsum())
+    return np.array([totals[starts], np.bincount(groups, odds), sizes[starts]])
 
 
 class _Pile:
@@ -50,7 +50,7 @@ class _Pile:
         self.count = 0
 
     def merged(self) -> Totals:
-        rows = numpy.array([(total, *rest) for total, rest in self.few.items()]).reshape(-1, 3)
+        rows = np.array([(total, *rest) for total, rest in self.few.items()]).reshape(-1, 3)
         return merged([rows.T, *self.many])
 
     def settle(self) -> None:
@@ -78,7 +78,7 @@ class _Pile:
 
 def shifted(totals: Totals, payoff: float, p: float, size: float) -> Totals:
     """The totals after one more payoff, which comes with probability p."""
-    return numpy.array([totals[0] + payoff, totals[1] * p, totals[2] + size])
+    return np.array([totals[0] + payoff, totals[1] * p, totals[2] + size])
 
 
 class Tracer:

@@ -15,9 +15,9 @@ from dtree.analysis.rollback import Rollback, Values, optimal, roll_back, sum_ar
 from dtree.analysis.simulation.beliefs import Belief, Evidence
 from dtree.analysis.simulation.tallies import Pool
 from dtree.analysis.situations import Situation, Step, node_of, payoffs_of, probabilities_of
+from dtree.analysis.what_if.arrays import MOST_FLOATS, blame, deciding_nodes, last_uses, rounding_scales, rows
 from dtree.analysis.what_if.draws import draw_values
 from dtree.analysis.what_if.grid import Floats
-from dtree.analysis.what_if.scenarios import MOST_FLOATS, blame, deciding_nodes, rounding_scales, rows
 from dtree.errors import ModelError
 from dtree.model.distribution import Distribution
 from dtree.model.formula import in_scenario
@@ -92,7 +92,7 @@ class Job:
 def _arrays_held(trial: Rollback, variables: int, has_beliefs: bool) -> int:
     """About the most arrays that a chunk holds at one time."""
     inputs, situations, values = trial.inputs, trial.situations, trial.values
-    deciding, spent = deciding_nodes(inputs.model.forks), _last_uses(situations)
+    deciding, spent = deciding_nodes(inputs.model.forks), last_uses(situations)
     kept = [*inputs.variables.values()]
     for situation in situations:
         kept += probabilities_of(situation, inputs) or ()
@@ -135,7 +135,7 @@ class Chunk:
 
     def roll(self, decide: Decide, *, neutral: bool = False) -> Value:
         """The root's value. Arrays are dropped as soon as they are spent. `neutral` ignores the utility."""
-        by_chance, spent, numbers = optimal(self.inputs), _last_uses(self.situations), count()
+        by_chance, spent, numbers = optimal(self.inputs), last_uses(self.situations), count()
         values: Values = {}
 
         def rule(situation: Situation, worths: list[Value]) -> Value:
@@ -182,16 +182,6 @@ class Chunk:
                     waiting[child].append(draws)
         # What rounding leaves of 0.3 - 0.1 - 0.2 is not a loss.
         return np.where(abs(totals) <= 1e-15 * sizes, 0.0, totals)
-
-
-def _last_uses(situations: Sequence[Situation]) -> dict[Situation, list[Situation]]:
-    """For each situation, the children that no later one needs."""
-    last = {child: situation for situation in situations for child in situation.children}
-    spent: dict[Situation, list[Situation]] = {situation: [] for situation in situations}
-    for child, parent in last.items():
-        if child is not None:
-            spent[parent].append(child)
-    return spent
 
 
 @frozen

@@ -19,8 +19,8 @@ from dtree.analysis.simulation.chunks import Chunk, Job, Runner
 from dtree.analysis.simulation.tallies import Moments, Pool
 from dtree.analysis.situations import Situation, node_of, probabilities_of
 from dtree.analysis.solution import Solution, solve
+from dtree.analysis.what_if.arrays import deciding_nodes, rows
 from dtree.analysis.what_if.grid import Floats
-from dtree.analysis.what_if.scenarios import deciding_nodes, rows
 from dtree.model.model import Model
 from dtree.model.nodes import Branch, Chance, Decision, Fork
 from dtree.model.operations import Value

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
-from operator import mul
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,25 +15,20 @@ from dtree.analysis.rollback import (
     Rollback,
     Rule,
     Values,
-    add_arrays,
     optimal,
     roll_back,
     roll_model,
-    sum_arrays,
 )
-from dtree.analysis.situations import Situation, Step, node_of, payoffs_of, probabilities_of, unfold
+from dtree.analysis.situations import Situation, Step, node_of, probabilities_of, unfold
+from dtree.analysis.what_if.arrays import MOST_FLOATS, blame, deciding_nodes, rounding_scales, rows
 from dtree.analysis.what_if.grid import Floats
 from dtree.analysis.what_if.words import branch_names
 from dtree.errors import AnalysisError, ModelError
-from dtree.model.formula import when
 from dtree.model.inputs import Inputs
 from dtree.model.model import Model
-from dtree.model.nodes import Decision, Fork
-from dtree.model.operations import Value, choose_where
+from dtree.model.nodes import Decision
+from dtree.model.operations import Value
 from dtree.model.traversal import bulk_allocation
-
-MOST_FLOATS = 1 << 25
-"""Scenarios go through the rollback in batches that hold about this many numbers."""
 
 Flags = NDArray[np.bool_]
 Arrivals = dict[Situation, list[tuple[Situation, int, Flags]]]
@@ -203,63 +197,3 @@ class Scenarios:
                     arrivals[child].append((situation, branch, flow))
                     reach[child] = reach[child] | flow if child in reach else flow
         return contests, arrivals
-
-
-def rounding_scales(
-    rollback: Rollback, worths_of: Callable[[Situation], list[Value]]
-) -> dict[Situation, list[Value]]:
-    """Each decision's value, then its branches' worths, with no minus signs: the scale of their rounding."""
-    inputs, found = rollback.inputs, {}
-    sizes: Values = {None: 0.0}
-    for situation in rollback.situations:
-        columns = zip(payoffs_of(situation, inputs), situation.children)
-        parts = [add_arrays(abs(payoff), sizes[child]) for payoff, child in columns]
-        if (p := probabilities_of(situation, inputs)) is None:
-            size = parts[0]
-            for worth, part in zip(worths_of(situation)[1:], parts[1:]):
-                size = choose_where(worth == rollback.values[situation], part, size)
-            found[situation] = [size, *parts]
-        else:
-            size = sum_arrays(map(mul, p, parts))
-        sizes[situation] = size
-    return found
-
-
-def deciding_nodes(forks: Sequence[Fork]) -> set[Fork]:
-    """The decisions, and the nodes that lead to one."""
-    found: set[Fork] = set()
-    for node in forks:
-        if isinstance(node, Decision) or not found.isdisjoint(node.children):
-            found.add(node)
-    return found
-
-
-def rows(values: Sequence[Value], count: int) -> Floats:
-    """Floats and arrays as the rows of one table."""
-    table = np.empty((len(values), count))
-    for index, value in enumerate(values):
-        table[index] = value
-    return table
-
-
-def blame(
-    error: ModelError, model: Model, scenarios: Mapping[str, Floats], *, name_all: bool = True
-) -> ModelError:
-    """The error of the first scenario that fails, with that scenario's values if the message lacks them."""
-    low, high = 0, len(next(iter(scenarios.values())))
-    while high - low > 1:
-        middle = (low + high) // 2
-        try:
-            roll_model(model, {name: column[low:middle] for name, column in scenarios.items()})
-            low = middle
-        except ModelError:
-            high = middle
-    try:
-        roll_model(model, {name: column[low:high] for name, column in scenarios.items()})
-    except ModelError as first:
-        missing = {name: float(column[low]) for name, column in scenarios.items()}
-        missing = {name: x for name, x in missing.items() if f" {name} = " not in first.cause}
-        if missing and (name_all or " when " not in first.cause):
-            first.cause += f", that is,{when(missing)}" if " when " in first.cause else when(missing)
-        return first
-    return error
