@@ -6,9 +6,11 @@ examples:
   dtree simulate highway-simulation.json --chart information -o evpi.svg
 """
 
+import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 
 from dtree.analysis.simulation.chunks import Progress
@@ -42,17 +44,31 @@ def run(arguments: Namespace) -> None:
         raise DtreeError(f"--workers is {arguments.workers}", f"Give a number from 1 to {MAX_WORKERS}.")
     model = load_model(arguments)
     with ExitStack() as stack:
-        executor = None
-        if arguments.workers > 1:
-            from concurrent.futures import ProcessPoolExecutor
-            from multiprocessing import get_context
-
-            # The progress bar runs a thread, and forking beside one is not safe.
-            executor = stack.enter_context(ProcessPoolExecutor(arguments.workers, get_context("spawn")))
+        executor = stack.enter_context(_workers(arguments.workers)) if arguments.workers > 1 else None
         progress = stack.enter_context(_progress_bar()) if sys.stderr.isatty() else None
         options = {"partial": not arguments.no_partial, "executor": executor, "progress": progress}
         result = simulate(model, arguments.draws, arguments.seed, **options)  # type: ignore[arg-type]
     deliver_with_chart(result, arguments, kind=arguments.chart)
+
+
+@contextmanager
+def _workers(count: int) -> Iterator[Executor]:
+    """Ctrl-C reaches every process. The workers ignore it, and this one stops them."""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    ignoring = signal.SIGINT, signal.SIG_IGN
+    # The progress bar runs a thread, and forking beside one is not safe.
+    pool = ProcessPoolExecutor(count, get_context("spawn"), signal.signal, ignoring)
+    try:
+        # Outside Windows, workers that start now inherit this, which covers the time until their initializer.
+        handler = signal.signal(*ignoring)
+        for _ in range(count):
+            pool.submit(int)
+        signal.signal(signal.SIGINT, handler)
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager
