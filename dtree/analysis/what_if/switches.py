@@ -4,6 +4,7 @@ A scan brackets each change between two neighbouring points. The secant through 
 choice and the new one guesses the root, and probes close in on the guess from both sides. Probes are also
 spread evenly, so a jump or a kink is pinned down too, and any policy that lies between comes to light.
 One round probes all brackets in one rollback. Where cubics fit the scan, none is needed.
+A step in which a losing branch may just reach the lead, and lose it again, is probed too.
 """
 
 import math
@@ -15,8 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import frozen
 
-from dtree.analysis.policy import TIE
 from dtree.analysis.situations import node_of
+from dtree.analysis.what_if.crossings import may_hide_a_winner, smooth_crossing
 from dtree.analysis.what_if.grid import Floats
 from dtree.analysis.what_if.scenarios import Batch, Contest, Flags, Scenarios, Way, path_of
 from dtree.analysis.what_if.words import branch_names, either, plain, trail
@@ -142,14 +143,9 @@ class _Search:
         """Compare each point with the next, where they are `paired`. Open brackets replace the old ones."""
         self.brackets = []
         for start, batch in self.scenarios.batches(x, overlap=1):
-            pairs = paired[start : start + len(batch.value) - 1]
-            differing: dict[int, list[int]] = defaultdict(list)
-            for index, (_, _, chosen) in batch.contests.items():
-                for column in ((chosen[:, 1:] != chosen[:, :-1]).any(axis=0) & pairs).nonzero()[0].tolist():
-                    differing[column].append(index)
-            for column, decisions in differing.items():
-                self._examine(batch, x[start : start + len(batch.value)], column, decisions)
-            count = sum(len({f"{root.at:.9g}" for root in roots}) for *_, roots in self.brackets)
+            count = len(batch.value)
+            self._compare(batch, x[start : start + count], paired[start : start + count - 1])
+            count = sum(len({f"{root.at:.9g}" for root in roots}) or 1 for *_, roots in self.brackets)
             if count + self.settled > MAX_SWITCHES or count * self.scenarios.branches > MAX_SEARCH:
                 cause = f"the policy changes at least {count + self.settled:,} times, too often to list"
                 hint = "Narrow the range, or follow only the first decision (--first-only, first_only=True)."
@@ -160,7 +156,7 @@ class _Search:
         """The next round's points, and whether each lies in the same bracket as the next."""
         # Probes cost next to nothing until they fill a batch.
         spare = min(self.scenarios.batch_size, 256) // len(self.brackets)
-        even, ladder = np.linspace(0, 1, max(spare, 2) + 1)[1:-1], _LADDER[:: 1 if spare else 3]
+        even, ladder = np.linspace(0, 1, max(spare, 3) + 1)[1:-1], _LADDER[:: 1 if spare else 3]
         groups = []
         for low, high, roots in self.brackets:
             near = [at + side * blur * ladder for at, blur, *_ in roots[:3] for side in (-1, 1)]
@@ -171,7 +167,23 @@ class _Search:
         paired[np.cumsum([len(group) for group in groups]) - 1] = False
         return x, paired
 
-    def _examine(self, batch: Batch, x: Floats, column: int, decisions: list[int]) -> None:
+    def _compare(self, batch: Batch, x: Floats, pairs: Flags) -> None:
+        widths = np.where(pairs, np.diff(x), math.nan)
+        roomy = widths > np.maximum(1e-9 * (self.high - self.low), 8 * np.spacing(abs(x[1:])))
+        doubtful = np.zeros(len(widths), bool)
+        differing: dict[int, list[int]] = defaultdict(list)
+        for index, contest in batch.contests.items():
+            chosen = contest.chosen
+            doubtful |= may_hide_a_winner(contest, widths)
+            for column in ((chosen[:, 1:] != chosen[:, :-1]).any(axis=0) & pairs).nonzero()[0].tolist():
+                differing[column].append(index)
+        for column in (doubtful & roomy).nonzero()[0].tolist():
+            differing.pop(column, None)
+            self.brackets.append((x.item(column), x.item(column + 1), []))
+        for column, decisions in differing.items():
+            self._examine(batch, x, column, decisions, roomy=roomy.item(column))
+
+    def _examine(self, batch: Batch, x: Floats, column: int, decisions: list[int], *, roomy: bool) -> None:
         low, high = x[column : column + 2].tolist()
         sides, roots = {}, {}
         for index in decisions:
@@ -184,7 +196,7 @@ class _Search:
                 roots[index] = self._root(contest, x, batch.value, column, old, new)
         if not roots:
             # A probability leaves 0 here. Decisions behind it may switch just beside that point.
-            if high - low > max(1e-9 * (self.high - self.low), 8 * math.ulp(low), 8 * math.ulp(high)):
+            if roomy:
                 blur = 1e-10 * (self.high - self.low)
                 self.brackets.append((low, high, [_Root(low, blur), _Root(high, blur)]))
         elif not all(root.found for root in roots.values()):
@@ -211,7 +223,7 @@ class _Search:
         blur = max(min(abs(run) * (slack[0] * (1 - share) + slack[1] * share), span / 100), finest)
         found = width <= finest or (abs(left) <= _NEAR * slack[0] and abs(right) <= _NEAR * slack[1])
         value = float(values[column] + share * (values[column + 1] - values[column]))
-        if not found and (crossing := _smooth_crossing(contest, x, values, column, (old, new), share)):
+        if not found and (crossing := smooth_crossing(contest, x, values, column, (old, new), share)):
             found, at, width, value = True, low + crossing[0] * width, blur, crossing[1]
         at = min(max(at, low - _NEAR * blur), high + _NEAR * blur)
         at = _shortest(at, max(width, blur)) if found else at
@@ -242,39 +254,6 @@ class _Search:
                     switch = Switch(at, old, new, first.node.name, path_of(last.way), tidy(first.value))
                     found.append((at, -index, switch))
         return tuple(switch for *_, switch in sorted(found, key=lambda item: item[:2]))
-
-
-def _smooth_crossing(
-    contest: Contest, x: Floats, values: Floats, column: int, rivals: tuple[int, int], share: float
-) -> tuple[float, float] | None:
-    """How far across the bracket two branches cross, and the tree's value there.
-
-    Cubics must fit five points on either side to within a tie, and no third branch may win.
-    """
-    if not 3 < column < len(x) - 5:
-        return None
-    near = slice(column - 4, column + 6)
-    steps = (x[near] - x[column]) / (x[column + 1] - x[column])
-    if abs(steps - np.arange(-4, 6)).max() > 0.5:
-        return None
-    gains, slack, values = contest.gains[:, near], contest.tolerance[:, near].max(axis=1), values[near]
-    powers, (old, new) = np.vander(steps, 4), rivals
-    cubics = np.linalg.solve(powers[::3], gains.T[::3])
-    if (abs(np.einsum("ij,jk->ki", powers, cubics) - gains).max(axis=1) > slack).any():
-        return None
-    a, b, c, d = (cubics[:, old] - cubics[:, new]).tolist()
-    for _ in range(4):
-        gap, slope = ((a * share + b) * share + c) * share + d, (3 * a * share + 2 * b) * share + c
-        share = min(max(share - gap / (slope or math.inf), 0), 1)
-    there = np.polyval(cubics, share)
-    if there.max() - there[[old, new]].min() > slack[[old, new]].max():
-        return None
-    # The tree's value has a corner there, so each side has its own cubic, and a point to test it on.
-    left, right = (np.linalg.solve(powers[side], values[side]) for side in ([0, 1, 3, 4], [5, 6, 8, 9]))
-    misses = powers[2] @ left - values[2], powers[7] @ right - values[7], np.polyval(left - right, share)
-    return (
-        (share, float(np.polyval(left, share))) if max(map(abs, misses)) <= TIE * abs(values).max() else None
-    )
 
 
 def _shortest(x: float, doubt: float) -> float:

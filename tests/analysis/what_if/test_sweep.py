@@ -178,6 +178,22 @@ def test_a_curved_payoff_crosses_at_its_root(curve, at):
     assert (switch.at, switch.value) == approx((at, 0.3), rel=1e-11)
 
 
+@pytest.mark.parametrize("peak", [0.50037, 0.00041, 0.99968])
+@pytest.mark.parametrize("hump", ["1e-10 - (x - {})^2", "1e-5 - abs(x - {})"])
+def test_a_choice_that_wins_only_between_two_points_of_the_scan_is_found(hump, peak):
+    later = Decision("Later", {"flat": 0, "hump": hump.format(peak)})
+    up, down = sweep(choice(on=later, off=-1), "x", 0, 1, 2).switches
+    assert (up.after, down.after) == (("hump",), ("flat",))
+    assert (up.at, down.at) == approx((peak - 1e-5, peak + 1e-5), abs=1e-11)
+
+
+@pytest.mark.parametrize(
+    "hump", ["1 - (x - 0.50037)^2", "1 - abs(x - 0.50037)", "1 - 1e-9 - (x - 0.50037)^2"]
+)
+def test_a_choice_that_only_comes_near_the_lead_is_no_switch(hump):
+    assert changes(choice(flat=1, hump=hump)) == []
+
+
 def test_a_long_sweep_prints_its_ends_and_exports_every_row():
     result = sweep(choice(flat=0.3, rising="x"), "x", 0, 1, 1001)
     assert "… 961 more" in str(result)
