@@ -1,7 +1,8 @@
 """Sweeps and simulation, beside a loop of re-solves.
 
-Each of the 729 leaves pays a constant times one of 10 variables. The loop sets the leaves that change and
-solves again, so it gives values alone: no switch points, and in a simulation only the clairvoyant's value.
+Each of the 729 leaves pays a constant times one of 10 variables, or its square.
+The loop sets the leaves that change and solves again, so it gives values alone: no switch points, and in a
+simulation only the clairvoyant's value. It would need to run once more for each partial EVPI.
 """
 
 import numpy as np
@@ -15,8 +16,13 @@ LOW, HIGH = 0.5, 1.5
 
 
 def races():
+    yield from races_with(power=1)
+    yield next(races_with(power=2))
+
+
+def races_with(power):
     payoffs = leaf_payoffs(DEPTH)
-    formulas = [f"{payoff} * x{n % VARIABLES}" for n, payoff in enumerate(payoffs)]
+    formulas = [f"{payoff} * x{n % VARIABLES}" + "^2" * (power == 2) for n, payoff in enumerate(payoffs)]
     names = [f"x{n}" for n in range(VARIABLES)]
     uniform = Distribution("uniform", low=LOW, high=HIGH)
     model = Model(full_tree(DEPTH, formulas), variables=dict.fromkeys(names, uniform))
@@ -25,8 +31,9 @@ def races():
 
     def solve_again(values):
         for x, group in zip(values, users):
+            factor = x**power
             for leaf, payoff in group:
-                leaf.value = payoff * x
+                leaf.value = payoff * factor
         return root.calculate_value()
 
     def loop_over_points():
@@ -41,10 +48,9 @@ def races():
         return sweep(model, "x0", LOW, HIGH, POINTS).value.sum()
 
     size, peer = f"{node_count(DEPTH):,} nodes", "a loop over precision-tree"
-    yield Race(
-        f"{POINTS:,}-point sweep with exact switch points, {size}", peer, 20, swept, loop_over_points, True
-    )
+    job = f"{POINTS:,}-point sweep with exact switch points, {size}" + ", squared payoffs" * (power == 2)
+    yield Race(job, peer, 20, swept, loop_over_points, True)
     job = f"{DRAWS:,} draws: policy, spreads and EVPI, without partial EVPI, {size}"
     yield Race(job, peer, 50, lambda: simulate(model, DRAWS, partial=False), loop_over_draws)
-    job = f"The same with partial EVPI for all {VARIABLES} variables"
-    yield Race(job, peer, 2, lambda: simulate(model, DRAWS, partial=True), loop_over_draws)
+    job = f"The same with partial EVPI for all {VARIABLES} variables, as `dtree simulate` gives it"
+    yield Race(job, peer, 50, lambda: simulate(model, DRAWS, partial=True), loop_over_draws)

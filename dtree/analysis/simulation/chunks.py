@@ -20,7 +20,7 @@ from dtree.analysis.what_if.draws import draw_values
 from dtree.analysis.what_if.grid import Floats
 from dtree.errors import ModelError
 from dtree.model.distribution import Distribution
-from dtree.model.formula import in_scenario
+from dtree.model.formula import Amount, in_scenario
 from dtree.model.inputs import Inputs
 from dtree.model.model import Model, with_tree
 from dtree.model.nodes import Chance, Decision
@@ -61,7 +61,7 @@ class Job:
         model = with_tree(model, model.tree if model.forks else Chance("", {"": (1, model.tree)}))
         evidence = Evidence(model, distributions)
         with _drawn(model, scenarios := draw_values(distributions, 2, [seed, 0, 0])):
-            inputs = Inputs(model, scenarios)
+            inputs = _Trial(model, scenarios)
             trial = roll_back(inputs, evidence.unfold(inputs)[0], optimal(inputs))
             scales = [
                 [in_scenario(x + 0.0, 0) for x in row[1:]]
@@ -87,6 +87,14 @@ class Job:
     def chunk(self, scenarios: Mapping[str, Floats]) -> Iterator["Chunk"]:
         with _drawn(self.model, scenarios):
             yield Chunk(self, scenarios)
+
+
+class _Trial(Inputs):
+    """A few draws, which show the shape of a chunk's work. Their arrays are small enough to keep."""
+
+    def amount(self, amount: Amount) -> Value:
+        value = self._amounts[amount] = super().amount(amount)
+        return value
 
 
 def _arrays_held(trial: Rollback, variables: int, has_beliefs: bool) -> int:
