@@ -17,6 +17,7 @@ from dtree.model.uncertainty import Uncertainty
 from dtree.report.numbers import MINUS, format_probability, tidy
 from dtree.report.result import Result
 from dtree.report.sheet import Cell, Figure, Sheet, figure
+from dtree.report.text import listed
 
 MOST_STEPS_SHOWN = 6
 
@@ -72,6 +73,12 @@ class DiscreteUpdate(Result):
         keys = tuple(key for key, chosen in zip(self.after.keys, inside) if chosen)
         return CredibleSet(keys, min(tidy(odds[inside].sum()), 1.0))
 
+    @property
+    def likeliest(self) -> list[str]:
+        """The label of the most probable state, with all ties."""
+        logs = self.after.logs
+        return [self.after.labels[n] for n in (logs >= logs.max() - 1e-12).nonzero()[0]]
+
     def uncertainty(self, name: str | None = None) -> Uncertainty:
         """The posterior, ready for a chance node or a table."""
         odds = dict(zip(self.after.labels, self.posterior.values()))
@@ -79,15 +86,16 @@ class DiscreteUpdate(Result):
 
     def report(self) -> list[str | Sheet]:
         labels = dict(zip(self.after.keys, self.after.labels))
-        top, p = max(self.posterior.items(), key=lambda item: item[1])
+        top, p = listed(self.likeliest, "or"), format_probability(max(self.posterior.values()))
+        each = " each" if len(self.likeliest) > 1 else ""
         states, held = self.credible_set()
-        percent, listed = f"{100 * self.level:.10g}%", shorten(", ".join(labels[key] for key in states))
+        percent, inside = f"{100 * self.level:.10g}%", shorten(", ".join(labels[key] for key in states))
         opening = (
             f"After {data_in_words([s.label for s in self.samples])}" if self.samples else "With no data"
         )
         parts: list[str | Sheet] = [
-            f"{opening}, {self.name} is most likely {labels[top]}, with probability {format_probability(p)}.",
-            f"The {percent} credible set is {{{listed}}}, which holds {format_probability(held)}.",
+            f"{opening}, {self.name} is most likely {top}, with probability {p}{each}.",
+            f"The {percent} credible set is {{{inside}}}, which holds {format_probability(held)}.",
         ]
         if self.mean is not None:
             parts.append(f"Mean {self.mean:.6g}, standard deviation {self.sd:.6g}.")

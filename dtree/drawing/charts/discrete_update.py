@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from dtree.analysis.bayes.discrete_update import DiscreteUpdate, data_in_words
 from dtree.drawing.charts.canvas import BEST, SERIES, label
 from dtree.drawing.charts.captions import headline, side_legend
+from dtree.report.text import listed
 
 _MOST_GROUPS = 12
 
@@ -35,5 +36,5 @@ def chart(result: DiscreteUpdate, ax: Axes) -> None:
     ax.set(xlabel=label(result.name, 60), ylabel="Probability", ylim=(0, None), axisbelow=True)
     ax.grid(axis="y")
     data = data_in_words([sample.label for sample in result.samples])
-    headline(ax, f"After {data}, {result.name} is most likely {labels[result.after.logs.argmax()]}")
+    headline(ax, f"After {data}, {result.name} is most likely {listed(result.likeliest, 'or')}")
     side_legend(ax, entries, width=18)

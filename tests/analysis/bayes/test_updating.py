@@ -246,3 +246,8 @@ def test_a_cauchy_has_no_band_means():
 def test_integration_pools_samples_as_the_closed_form_takes_them_in_turn():
     data = NormalSample(3, 4, 2), NormalSample(-1, 9, 7), NormalSample(0.5, 1, 0.3)
     assert summary(update(stats.norm(), *data)) == approx(summary(update(STANDARD, *data)))
+
+
+def test_states_that_tie_are_all_named_as_most_likely():
+    report = str(update({0.3: 0.5, 0.7: 0.5}, Binomial(5, 10)))
+    assert "most likely 0.3 or 0.7, with probability 0.5 each." in report
