@@ -51,6 +51,7 @@ class Alternative:
     """Of its expected value, over the draws."""
     chance_best: float
     """The share of draws in which no other first choice is worth more. Ties are shared."""
+    best: bool
     close: bool
     """Whether it trails the best by less than two standard errors of the difference."""
 
@@ -146,11 +147,11 @@ class Simulation(Result):
         values = self._tally.worths.worth[2:] if self.model.utility else means
         close = (lags < 2 * doubts) & (self.model.utility is None)
         figures = [map(tidy, row) for row in np.array([values, means, errors, sds, wins]).T.tolist()]
+        labels = first_alternatives(self.model)
+        best = self._tally.best(self.model.sign)[-1] if labels else []
         return tuple(
-            Alternative(label, value, mean, error, sd, share, bool(near) and label not in self.best)
-            for label, (value, mean, error, sd, share), near in zip(
-                first_alternatives(self.model), figures, close
-            )
+            Alternative(label, value, mean, error, sd, share, n in best, bool(close[n]) and n not in best)
+            for n, (label, (value, mean, error, sd, share)) in enumerate(zip(labels, figures))
         )
 
     @cached_property

@@ -52,7 +52,7 @@ def _alternatives(result: "Simulation", money: Money) -> Sheet:
     rows: list[list[Cell]] = [
         [
             each.label,
-            figure(each.value, write, best=each.label in result.best),
+            figure(each.value, write, best=each.best),
             *(figure(x, write) for x in [*[each.mean] * equivalent, each.standard_error, each.sd]),
             figure(each.chance_best, _percent),
         ]

@@ -326,3 +326,9 @@ def test_bad_arguments(options):
 def test_there_must_be_something_to_draw():
     with pytest.raises(AnalysisError, match="nothing to draw"):
         simulate(load(TREES / "technometrics.json"))
+
+
+def test_of_two_alternatives_with_one_label_only_the_better_is_starred():
+    result = simulate(Model(Decision("Bid", [Branch("Bid", "x"), Branch("Bid", 2)]), {"x": UNIT}), 100)
+    assert [each.best for each in result.alternatives] == [False, True]
+    assert str(result).count("*") == 1
