@@ -24,8 +24,8 @@ WAYS = {"python": "In Python", "command": "As a command"}
 LEGEND = """\
 A cell gives the CPU seconds at about {large:,} branches → at {tenfold:,}, and the peak MB of the second.
 ✗ marks a refusal. Python is timed with the model loaded, and a command from its start to its last line.
-Slides and exercises get a hundredth of those sizes. `independent` and `chain` declare one uncertainty for
-each 100 branches of the others."""
+Slides and exercises get a hundredth of those sizes. `independent` and `chain` declare {few} → {many}
+uncertainties."""
 
 
 class Job(NamedTuple):
@@ -80,6 +80,10 @@ JOBS = {
         "update --about y --formula 'x^7 * exp(-3 * x)'",
         ("levels",),
     ),
+    "discretise": Job(
+        "discretise(model.variables['p'], 100)", "update --about p --discretise 100", ("levels",)
+    ),
+    "schema": Job("", "schema", ("levels",)),
 }
 
 
@@ -130,7 +134,7 @@ class Survey:
         if way == "python":
             return run("benchmarks.cell", "time", job.python, small, file, self_timed=True)
         name, *options = shlex.split(job.command)
-        return run("dtree", name, file, *options)
+        return run("dtree", name, *[file] * (name != "schema"), *options)
 
     def row(self, pool, way, job, shapes):
         files = [self.files(job, shape) for shape in shapes]
@@ -140,7 +144,7 @@ class Survey:
 
 
 def survey(jobs=JOBS, shapes=SHAPES, ways=WAYS, size=LARGE, workers=2):
-    print(LEGEND.format(large=size, tenfold=10 * size))
+    print(LEGEND.format(large=size, tenfold=10 * size, few=size // 100, many=size // 10))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(workers) as pool:
         models = Survey(folder, size)
         for way in ways:

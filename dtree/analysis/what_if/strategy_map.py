@@ -31,6 +31,8 @@ MOST_CHOICES_LISTED = 200
 
 _DEFAULT_POINTS = 11
 _MOST_WORK = 300_000_000
+_CHARACTERS_PER_BRANCH = 5
+"""So much of a formula takes about as long as a branch."""
 _MOST_CHOICES_NAMED = 3
 
 
@@ -133,7 +135,9 @@ def map_strategies(model: Model, across: Vary, up: Vary, first_only: bool) -> St
         cause = f"the grid has {count:,} points, and the limit is {MAX_POINTS:,}"
         raise LimitError(cause, "Use fewer: the picture is as sharp on a coarse grid.")
     scenarios = Scenarios(model, [across.name, up.name], first_only=first_only)
-    side = int(min(max((_MOST_WORK / (scenarios.branches + 1)) ** 0.5, 20), CELLS))
+    text = sum(len(amount) for node in model.forks for amount in node.payoffs if isinstance(amount, str))
+    work = 1 + scenarios.branches + text / _CHARACTERS_PER_BRANCH
+    side = int(min(max((_MOST_WORK / work) ** 0.5, 20), CELLS))
     # A little off the middle, by unlike amounts, so that no cell falls on a border such as x = y.
     fine = (
         np.interp(np.arange(side) + 0.5 + off, [0, side], v[[0, -1]]) for v, off in ((x, 3e-4), (y, -7e-4))
