@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +78,7 @@ class DiscreteUpdate(Result):
     def likeliest(self) -> list[str]:
         """The label of the most probable state, with all ties."""
         logs = self.after.logs
-        return [self.after.labels[n] for n in (logs >= logs.max() - 1e-12).nonzero()[0]]
+        return [*compress(self.after.labels, logs >= logs.max() - 1e-12)]
 
     def uncertainty(self, name: str | None = None) -> Uncertainty:
         """The posterior, ready for a chance node or a table."""

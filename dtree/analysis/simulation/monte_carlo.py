@@ -148,7 +148,7 @@ class Simulation(Result):
         close = (lags < 2 * doubts) & (self.model.utility is None)
         figures = [map(tidy, row) for row in np.array([values, means, errors, sds, wins]).T.tolist()]
         labels = first_alternatives(self.model)
-        best = self._tally.best(self.model.sign)[-1] if labels else []
+        best = self._tally.best(self._job)[-1] if labels else []
         return tuple(
             Alternative(label, value, mean, error, sd, share, n in best, bool(close[n]) and n not in best)
             for n, (label, (value, mean, error, sd, share)) in enumerate(zip(labels, figures))
