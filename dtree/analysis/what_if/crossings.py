@@ -18,7 +18,7 @@ def may_hide_a_winner(contest: Contest, widths: Floats) -> Flags:
     lags = contest.gains.max(axis=0) - contest.gains
     slopes = (lags[:, 1:] - lags[:, :-1]) / widths
     safe = contest.chosen[:, 1:] | contest.chosen[:, :-1]
-    reached = contest.chosen.any(axis=0)
+    reached = np.asarray(contest.chosen.any(axis=0))
     safe[:, 1:] |= lags[:, 1:-1] > -slopes[:, :-1] * widths[1:]
     safe[:, :-1] |= lags[:, 1:-1] > slopes[:, 1:] * widths[:-1]
     return np.asarray(reached[1:] & reached[:-1] & ~safe.all(axis=0))
