@@ -7,8 +7,10 @@ column with one entry for each item of that list.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from heapq import heappop, heappush
 from itertools import repeat
-from operator import add, attrgetter, getitem, is_, mul, truediv
+from operator import add, attrgetter, getitem, is_, mul, or_, truediv
 from typing import NamedTuple
 
 from attrs import frozen
@@ -139,10 +141,17 @@ class Network:
             waiting = apart
         return found
 
+    def _fields_in(self, mask: int) -> list[int]:
+        fields = []
+        while mask:
+            fields.append(self._ending_at[mask.bit_length()].field)
+            mask ^= fields[-1]
+        return fields
+
     def _combinations_of(self, scope: int) -> list[int]:
         if scope not in self._combinations:
             found = [0]
-            for codes in (self._combinations[field] for field in self.field.values() if field & scope):
+            for codes in map(self._combinations.__getitem__, self._fields_in(scope)):
                 if len(found) * len(codes) > MAX_JOINT_OUTCOMES:
                     cause = f"Bayes' rule would need a table of over {MAX_JOINT_OUTCOMES:,} joint outcomes"
                     raise LimitError(cause, "Let the uncertainties depend on fewer others.")
@@ -178,28 +187,27 @@ class Network:
 
     def _eliminate(self, factors: list[_Factor], keep: int) -> list[_Factor]:
         """Sum out all but `keep`, each time the uncertainty that makes the smallest table."""
+        left = dict(enumerate(factors))
+        holders: dict[int, set[int]] = {}
+        for number, factor in left.items():
+            for field in self._fields_in(factor.scope & ~keep):
+                holders.setdefault(field, set()).add(number)
 
-        def neighbours(field: int) -> int:
-            found = 0
-            for scope, _ in factors:
-                if scope & field:
-                    found |= scope
-            return found
+        def cost(field: int) -> tuple[int, int]:
+            return reduce(or_, [left[number].scope for number in holders[field]]).bit_count(), field
 
-        if not (unwanted := neighbours(-1) & ~keep):
-            return factors
-        hidden = {field: neighbours(field) for field in self.field.values() if field & unwanted}
-        while hidden:
-            field = min(hidden, key=lambda candidate: hidden[candidate].bit_count())
-            scope, columns = self._product([factor for factor in factors if factor.scope & field])
-            parts: dict[int, list[Column]] = {}
-            for combination, column in columns.items():
-                parts.setdefault(combination & ~field, []).append(column)
-            factors = [factor for factor in factors if not factor.scope & field]
-            factors.append(_Factor(scope & ~field, _rescaled({c: _sum(part) for c, part in parts.items()})))
-            del hidden[field]
-            hidden |= {other: neighbours(other) for other in hidden if other & scope}
-        return factors
+        queue = sorted(map(cost, holders))
+        while holders:
+            _, field = cheapest = heappop(queue)
+            if field not in holders or cost(field) != cheapest:
+                continue
+            used = holders.pop(field)
+            number = min(used)
+            left[number] = _summed_out(self._product([*map(left.pop, sorted(used))]), field)
+            for other in self._fields_in(left[number].scope & ~keep):
+                holders[other] = holders[other] - used | {number}
+                heappush(queue, cost(other))
+        return [*left.values()]
 
     def _product(self, factors: Sequence[_Factor]) -> _Factor:
         scope, columns = factors[0]
@@ -212,6 +220,13 @@ class Network:
             if count % _PRODUCTS_PER_RESCALE == 0:
                 columns = _rescaled(columns)
         return _Factor(scope, columns)
+
+
+def _summed_out(factor: _Factor, field: int) -> _Factor:
+    parts: dict[int, list[Column]] = {}
+    for combination, column in factor.columns.items():
+        parts.setdefault(combination & ~field, []).append(column)
+    return _Factor(factor.scope & ~field, _rescaled({c: _sum(part) for c, part in parts.items()}))
 
 
 def _sum(columns: Iterable[Column]) -> Column:

@@ -40,6 +40,8 @@ from dtree.report.text import listed
 
 MAX_RANKED_SITUATIONS = 2_000_000
 """A ranking solves the tree once for each uncertainty. This limits their number times its size."""
+MAX_RANKED_LINKS = 100
+"""Uncertainties with both a parent and a child. The work of ranking a chain grows as its length cubed."""
 
 
 @frozen(eq=False, repr=False)
@@ -127,7 +129,9 @@ def value_of_information(
 
 def _rank(model: Model, independent: bool) -> Ranking:
     uninformed, names = solve(model), everything_learnable(model)
-    if len(names) * len(uninformed.rollback.situations) > MAX_RANKED_SITUATIONS:
+    work = len(names) * len(uninformed.rollback.situations)
+    links = {parent for child in model.uncertainties.values() for parent in child.given if parent.given}
+    if work > MAX_RANKED_SITUATIONS or len(links) > MAX_RANKED_LINKS:
         cause = f"{len(names):,} uncertainties are too many to rank in a tree of this size"
         raise LimitError(cause, "Ask about one at a time.")
     values, refused = [], {}

@@ -214,3 +214,15 @@ def test_a_ranking_names_every_uncertainty_that_ties_for_the_top():
     bets = {name: Chance(name, {"Win": (0.5, 1), "Lose": (0.5, -1)}) for name in "AB"}
     answer = value_of_information(Decision("Bet on", bets)).answer()
     assert answer.endswith("are each worth the most to learn: 0.5.")
+
+
+def test_a_very_long_chain_is_priced_by_name_but_not_ranked():
+    sticky = {"Wet": {"Wet": 0.99, "Dry": 0.01}, "Dry": {"Wet": 0.01, "Dry": 0.99}}
+    days = [Uncertainty("Day 0", {"Wet": 0.5, "Dry": 0.5})]
+    for n in range(1, 200):
+        days.append(Uncertainty(f"Day {n}", sticky, given=days[-1]))
+    bet = Decision("Bet?", {"Yes": Chance(days[0], {"Wet": 1, "Dry": -1}), "No": 0})
+    model = Model(bet, uncertainties=days)
+    assert value_of_information(model, "Day 199").value == approx(0.5 * 0.98**199)
+    with pytest.raises(LimitError, match="too many to rank"):
+        value_of_information(model)
