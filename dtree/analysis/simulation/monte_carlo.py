@@ -24,6 +24,7 @@ from dtree.analysis.simulation.one_policy import (
     settle,
 )
 from dtree.analysis.simulation.summary import report
+from dtree.analysis.simulation.tails import check_tails
 from dtree.analysis.solution import Choice, Solution
 from dtree.analysis.what_if.grid import Floats
 from dtree.analysis.what_if.words import first_alternatives
@@ -238,6 +239,7 @@ def simulate(
             raise AnalysisError("no variable has a distribution, so there is nothing to draw", hint)
         job, run = Job.of(model, distributions, int(draws), int(seed)), Runner(executor, progress)
         tally = settle(job, run)
+        check_tails(job, tally)
         whole = perfect_information(job, tally, run)
         later: Callable[[], dict[str, Gain]]
         if partial is None:

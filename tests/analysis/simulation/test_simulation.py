@@ -332,3 +332,19 @@ def test_of_two_alternatives_with_one_label_only_the_better_is_starred():
     result = simulate(Model(Decision("Bid", [Branch("Bid", "x"), Branch("Bid", 2)]), {"x": UNIT}), 100)
     assert [each.best for each in result.alternatives] == [False, True]
     assert str(result).count("*") == 1
+
+
+@pytest.mark.parametrize(("goal", "tolerance"), [("max", 5), ("min", 5), ("max", -5)])
+@pytest.mark.parametrize("sure", [-2_000, 2_000])
+def test_a_certainty_equivalent_that_lies_beyond_the_draws_is_refused(goal, tolerance, sure):
+    # The true one is sd^2 / 2R = 1,000 from the mean, and no draw gets half as far.
+    tree = Decision("Bet?", {"Yes": "x", "No": sure})
+    model = Model(tree, {"x": Distribution("normal", mean=0, sd=100)}, goal=goal)
+    with pytest.raises(AnalysisError, match="rests on the most extreme draw"):
+        simulate(evolve(model, utility=ExponentialUtility(tolerance)))
+    mild = simulate(evolve(model, utility=ExponentialUtility(20 * tolerance)))
+    assert abs(mild.alternatives[0].value) == approx(50, abs=5)
+
+
+def test_a_bounded_payoff_is_simulated_at_any_risk_tolerance():
+    assert simulate(Model("x", {"x": UNIT}, utility=ExponentialUtility(1e-6))).value == approx(0, abs=1e-3)
