@@ -225,6 +225,7 @@ def test_ctrl_c_stops_a_simulation_and_its_workers(tmp_path):
     "words",
     [
         ["schema"],
+        ["risk", "--help"],
         ["sweep", TECHNOMETRICS, "--vary", "fee=0:4:10000", "--json"],
         ["simulate", PLANT, "--workers", 2],
         ["slides", TECHNOMETRICS],

@@ -60,8 +60,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        _run(*(sys.argv[1:] if argv is None else argv))
-        sys.stdout.flush()
+        try:
+            _run(*(sys.argv[1:] if argv is None else argv))
+        finally:
+            sys.stdout.flush()
     except DtreeError as error:
         print(*map(printable, str(error).split("\n")), sep="\n", file=sys.stderr)
         return 2
