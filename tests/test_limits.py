@@ -140,7 +140,7 @@ DOUBLING = {
     "risk": "from 30.00 at worst to 62.00 at best",
     "risk --strategies": "more than 2,000 strategies",
     "risk --tolerance": "A is best at any risk tolerance",
-    "sweep --vary x": "B is best below x = 1, and A above",
+    "sweep --vary x": "B gives way to A as x rises past 1",
     "tornado": "x moves the result most",
     "simulate": "Choose A.",
     "slides -o out.pptx": "more than 600 nodes",

@@ -34,6 +34,21 @@ def text_of(cell: Cell) -> str:
     return cell if isinstance(cell, str) else cell.text
 
 
+@frozen
+class Rows(Sequence[Sequence[Cell]]):
+    """The rows of a long table, written only as they are read. The terminal shows 40 of a million."""
+
+    _count: int
+    _write: Callable[[int], Sequence[Cell]]
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        found = range(self._count)[index]
+        return [*map(self._write, found)] if isinstance(found, range) else self._write(found)
+
+
 @frozen(repr=False)
 class Sheet:
     """The terminal and notebooks show the ends of a long sheet. Exports hold all of it."""

@@ -10,7 +10,6 @@ from attrs import frozen
 
 from dtree.analysis.solution import Solution
 from dtree.analysis.what_if.grid import Floats, Indexes, Vary, as_vary, grid
-from dtree.analysis.what_if.rows import Rows
 from dtree.analysis.what_if.scenarios import Scenarios
 from dtree.analysis.what_if.switches import Scan, Switch, scan, switch_sheet
 from dtree.analysis.what_if.words import (
@@ -27,7 +26,7 @@ from dtree.model.formula import Amount
 from dtree.model.model import Model, Problem, as_model
 from dtree.report.numbers import Money, tidy
 from dtree.report.result import Result
-from dtree.report.sheet import Cell, Sheet, figure
+from dtree.report.sheet import Cell, Rows, Sheet, figure
 
 if TYPE_CHECKING:
     from dtree.analysis.what_if.strategy_map import StrategyMap
@@ -79,7 +78,7 @@ class Sweep(Result):
         first = [switch for switch in self.switches if not switch.path]
         if len(first) == 1:
             before, after, at = either(first[0].before), either(first[0].after), self._write(first[0].at)
-            return f"{before} is best below {self.variable} = {at}, and {after} above"
+            return f"{before} gives way to {after} as {self.variable} rises past {at}"
         if first or (self.switches and not self.labels):
             what, count = "first choice" if first else "policy", len({s.at for s in first or self.switches})
             times = {1: "once", 2: "twice"}.get(count, f"{count:,} times")

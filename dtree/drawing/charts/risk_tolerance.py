@@ -12,6 +12,7 @@ from dtree.model.curves import ExponentialUtility
 from dtree.report.numbers import Money
 
 _MOST_SWITCHES_TOLD = 5
+_CHARACTERS_ACROSS = 56
 
 
 def chart(result: ToleranceSweep, ax: Axes) -> None:
@@ -30,10 +31,10 @@ def chart(result: ToleranceSweep, ax: Axes) -> None:
     ax.set_xscale("log")
     ax.set_xlim(x[0], x[-1])
     money_axis(ax.xaxis, "Risk tolerance, on a ratio scale", model.unit)
-    decades = abs(numpy.log10(x[-1] / x[0]))
-    ax.xaxis.set_major_locator(
-        LogLocator(subs=(1, 2, 5) if (decades < 3 and x.max() < 1e5) or decades < 1.5 else (1,))
-    )
+    longest = max(len(write(side * float(f"{end:.1g}"))) for end in (x[0], x[-1]))
+    labels_a_decade = _CHARACTERS_ACROSS / (longest + 1) / abs(numpy.log10(x[-1] / x[0]))
+    steps = (1, 2, 5) if labels_a_decade >= 3.3 else (1, 3) if labels_a_decade >= 2.1 else (1,)
+    ax.xaxis.set_major_locator(LogLocator(subs=steps))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda size, _: write(side * size)))
     ax.xaxis.set_minor_formatter(NullFormatter())
     money_axis(ax.yaxis, "Certainty equivalent", model.unit)

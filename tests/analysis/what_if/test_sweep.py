@@ -71,7 +71,7 @@ def test_a_test_is_worth_buying_up_to_its_evsi():
     assert list(result.x) == [0, 1, 2, 3, 4]
     assert result.alternatives == approx(np.array([[25] * 5, 27.25 - result.x]))
     assert result.best == [("Test",)] * 3 + [("No test",)] * 2
-    assert result.headline == "Test is best below fee = 2.25, and No test above"
+    assert result.headline == "Test gives way to No test as fee rises past 2.25"
     assert result.records()[1] == approx({"fee": 1, "No test": 25, "Test": 26.25, "Best policy": 26.25})
 
 
