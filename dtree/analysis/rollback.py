@@ -15,7 +15,8 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from dtree.analysis.situations import Situation, payoffs_of, probabilities_of, unfold
+from dtree.analysis.situations import Situation, payoffs_of, probabilities_of
+from dtree.analysis.unfolding import unfold
 from dtree.errors import located
 from dtree.model.formula import quietly
 from dtree.model.inputs import Inputs

@@ -14,7 +14,8 @@ from dtree.analysis.bayes.densities import Named
 from dtree.analysis.bayes.quantity import states_of
 from dtree.analysis.policy import TIE
 from dtree.analysis.rollback import Values, optimal, roll_back
-from dtree.analysis.situations import Situation, probabilities_of, unfold
+from dtree.analysis.situations import Situation, probabilities_of
+from dtree.analysis.unfolding import unfold
 from dtree.analysis.what_if.arrays import last_uses
 from dtree.analysis.what_if.grid import Floats
 from dtree.errors import LimitError

@@ -17,7 +17,8 @@ from dtree.analysis.information.payoffs import Payoffs, evaluate_table, largest_
 from dtree.analysis.outline import held_in_words
 from dtree.analysis.policy import TIE
 from dtree.analysis.rollback import Rollback, Rule, roll_back
-from dtree.analysis.situations import Situation, node_of, probabilities_of, unfold
+from dtree.analysis.situations import Situation, node_of, probabilities_of
+from dtree.analysis.unfolding import unfold
 from dtree.errors import AnalysisError, located, quote
 from dtree.model.distribution import Distribution
 from dtree.model.formula import Amount, as_amount

@@ -10,7 +10,8 @@ from dtree.analysis.information.learnable import learnable
 from dtree.analysis.information.links import linked_names, live_forks
 from dtree.analysis.information.pasted import Beliefs, chances_of
 from dtree.analysis.rollback import roll_model
-from dtree.analysis.situations import Situation, node_of, probabilities_of, unfold
+from dtree.analysis.situations import Situation, node_of, probabilities_of
+from dtree.analysis.unfolding import unfold
 from dtree.errors import AnalysisError, LimitError, quote
 from dtree.model.formula import Amount, add_amounts
 from dtree.model.inputs import Inputs

@@ -13,7 +13,6 @@ from dtree.analysis.risk.totals import Tracer
 from dtree.analysis.rollback import roll_model
 from dtree.analysis.situations import Situation
 from dtree.analysis.solution import Solution
-from dtree.analysis.what_if.rows import Rows
 from dtree.analysis.what_if.words import held_note, measured
 from dtree.errors import AnalysisError, located, quote, suggest
 from dtree.model.curves import as_number
@@ -21,7 +20,7 @@ from dtree.model.model import Model, Problem, as_model
 from dtree.model.traversal import bulk_allocation
 from dtree.report.numbers import Money, format_probability, tidy
 from dtree.report.result import Result
-from dtree.report.sheet import Cell, Sheet, figure
+from dtree.report.sheet import Cell, Rows, Sheet, figure
 
 MOST_COMPARED = 100
 """Dominance is listed among this many alternatives, the best ones."""

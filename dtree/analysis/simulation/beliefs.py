@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtree.analysis.situations import Situation, Step, split, unfold
+from dtree.analysis.situations import Situation, Step, split
+from dtree.analysis.unfolding import unfold
 from dtree.analysis.what_if.arrays import deciding_nodes
 from dtree.errors import LimitError
 from dtree.model.formula import Amount, names_in

@@ -19,7 +19,8 @@ from dtree.analysis.rollback import (
     roll_back,
     roll_model,
 )
-from dtree.analysis.situations import Situation, Step, node_of, probabilities_of, unfold
+from dtree.analysis.situations import Situation, Step, node_of, probabilities_of
+from dtree.analysis.unfolding import unfold
 from dtree.analysis.what_if.arrays import MOST_FLOATS, blame, deciding_nodes, rounding_scales, rows
 from dtree.analysis.what_if.grid import Floats
 from dtree.analysis.what_if.words import branch_names

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from dtree.analysis.solution import Choice, Solution
 from dtree.analysis.what_if.grid import MAX_POINTS, Floats, Indexes, Vary, grid
-from dtree.analysis.what_if.rows import Rows
 from dtree.analysis.what_if.scenarios import Batch, Scenarios, path_of
 from dtree.analysis.what_if.words import base_case, branch_names, either, held_note, measured, spaced, trail
 from dtree.errors import AnalysisError, LimitError, quote
@@ -19,7 +18,7 @@ from dtree.model.model import Model
 from dtree.model.nodes import Decision
 from dtree.report.numbers import Money
 from dtree.report.result import Result
-from dtree.report.sheet import Cell, Sheet, figure
+from dtree.report.sheet import Cell, Rows, Sheet, figure
 
 CELLS = 300
 """The map is shaded from this many cells a side, or from fewer for a large tree."""
