@@ -16,6 +16,7 @@ parser.add_argument("--size", type=int, help="the branches of a large model")
 parser.add_argument("--workers", type=int, help="how many cells are timed at once (default 2)")
 options = vars(parser.parse_args())
 if not options:
-    subprocess.run([sys.executable, "-m", "benchmarks.races"], check=True)
-    print()
+    for part in "races", "decks":
+        subprocess.run([sys.executable, "-m", f"benchmarks.{part}"], check=True)
+        print(flush=True)
 survey(**options)

@@ -7,23 +7,31 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.timing import run
+from benchmarks.timing import peak_bytes, run
 
 
 def ratio(speedup, goal):
     return f"{speedup:.1f}x as fast" if goal > 1 else f"{1 / speedup:.1f}x its time"
 
 
+def print_row(*cells, met):
+    print("|", " | ".join(cells), "|", "yes" if met else "**no**", "|", flush=True)
+
+
 def main(names=()):
-    print("| Job | Peer | dtree | Peer's time | Ratio | Goal | Met |")
+    print("| Job | Peer | dtree | The peer | Ratio | Goal | Met |")
     print("| --- | --- | ---: | ---: | --- | --- | --- |")
     for name in names or sorted(file.stem for file in Path(__file__).with_name("jobs").glob("[a-z]*.py")):
         for race in import_module(f"benchmarks.jobs.{name}").races():
             ours, theirs = run(race)
             times = [f"{seconds * 1000:,.{1 if seconds < 0.1 else 0}f} ms" for seconds in (ours, theirs)]
             verdict = ratio(theirs / ours, race.goal), ratio(race.goal, race.goal).replace(".0x", "x")
-            met = "yes" if theirs / ours >= race.goal else "**no**"
-            print("|", " | ".join([race.job, race.peer, *times, *verdict, met]), "|", flush=True)
+            print_row(race.job, race.peer, *times, *verdict, met=theirs / ours >= race.goal)
+            if race.weigh:
+                ours, theirs = peak_bytes(race.ours), peak_bytes(race.theirs)
+                sizes = [f"{size / 2**20:.1f} MB" for size in (ours, theirs)]
+                verdict = f"{ours / theirs:.2f}x its memory", "no more"
+                print_row("The same, peak memory", race.peer, *sizes, *verdict, met=ours <= theirs)
 
 
 if __name__ == "__main__":

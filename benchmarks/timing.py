@@ -2,6 +2,7 @@
 
 import gc
 import time
+import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -19,6 +20,8 @@ class Race:
     theirs: Callable[[], object]
     same_answer: bool = False
     """Whether both return a number, and the two must agree."""
+    weigh: bool = False
+    """Whether to compare peak memory too. dtree should need no more than its peer."""
 
 
 def once(job):
@@ -26,6 +29,15 @@ def once(job):
     start = time.perf_counter()
     answer = job()
     return time.perf_counter() - start, answer
+
+
+def peak_bytes(job):
+    gc.collect()
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def run(race):

@@ -53,6 +53,7 @@ def races():
             lambda depth=depth, payoffs=payoffs: value_and_choice(full_tree(depth, payoffs)),
             lambda depth=depth, payoffs=payoffs: full_precision_tree(depth, payoffs)[0].calculate_value(),
             same_answer=True,
+            weigh=True,
         )
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "large.json")

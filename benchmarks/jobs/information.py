@@ -184,4 +184,4 @@ def races():
         )
     job, ours = "10 optional tests in turn, build and solve", lambda: solve(tests_in_turn()).value
     yield Race(job, "pyAgrum", 20, ours, their_tests_in_turn, True)
-    yield Race(job, "pyAgrum, memory cut by hand", 1, ours, lambda: their_tests_in_turn(by_hand=True), True)
+    yield Race(job, "pyAgrum, memory cut by hand", 2, ours, lambda: their_tests_in_turn(by_hand=True), True)
