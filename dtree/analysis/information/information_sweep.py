@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +37,8 @@ MAX_SINGLE_POINTS = 10_000
 """Pasted probabilities, and utilities that depend on wealth, are priced one point at a time."""
 _PEAK_PRECISION = 1e-8
 """As a share of the range."""
+_ARRAY_LOOKS, _SINGLE_LOOKS = (201, 7), (21, 1)
+"""Points in a first look, and then on each side of a peak: if priced together, and if one at a time."""
 
 
 class Peak(NamedTuple):
@@ -189,21 +190,22 @@ def _climb(sweep: InformationSweep, key: str, questions: _Questions) -> Peak:
     """Look over the whole range, and then ever closer around the first of the highest points."""
     model, variable, names = sweep.model, sweep.variable, questions.about[key]
     x, heights = sweep.x, sweep.values[key]
-    low, high, singly = x[0], x[-1], _priced_singly(model, names)
-    close_enough = _PEAK_PRECISION * (high - low)
+    first, later = _SINGLE_LOOKS if _priced_singly(model, names) else _ARRAY_LOOKS
+    close_enough = _PEAK_PRECISION * (x[-1] - x[0])
+    more = evenly_spaced(x[0], x[-1], first) if len(x) < first else x[:0]
     top = _first_highest(heights)
     # A model need not have a value between the points asked for. Then the best point so far stands.
     with suppress(DtreeError):
-        for points in chain([22], repeat(4)) if singly else repeat(202):
-            if high - low < close_enough:
-                break
-            more = evenly_spaced(low, high, points + 2)[1:-1]
-            baseline = _values(model, variable, more)
-            found = _curve(model, variable, more, names, questions.independent, baseline)
-            x, order = np.unique(np.append(x, more), return_index=True)
-            heights = np.append(heights, found)[order]
+        while True:
+            if len(more):
+                heights = np.append(heights, _curve(model, variable, more, names, questions.independent))
+                x, order = np.unique(np.append(x, more), return_index=True)
+                heights = heights[order]
             top = _first_highest(heights)
-            low, high = x[max(top - 1, 0)], x[min(top + 1, len(x) - 1)]
+            sides = [side for side in x[max(top - 1, 0) : top + 2] if abs(side - x[top]) > close_enough / 2]
+            more = np.setdiff1d([np.linspace(side, x[top], later + 2) for side in sides], x)
+            if not len(more):
+                break
     # The last digits are noise, and would show 0.5 as 0.49999999.
     return Peak(_rounded(x[top], 10 * close_enough), _rounded(heights[top], 1e-7 * heights[top]))
 
@@ -221,10 +223,16 @@ def _priced_singly(model: Model, names: Sequence[str]) -> bool:
 
 
 def _curve(
-    model: Model, variable: str, x: Floats, names: Sequence[str], independent: bool, baseline: Floats
+    model: Model,
+    variable: str,
+    x: Floats,
+    names: Sequence[str],
+    independent: bool,
+    baseline: Floats | None = None,
 ) -> Floats:
     if _priced_singly(model, names):
         return _point_by_point(model, variable, x, names, independent)
+    baseline = _values(model, variable, x) if baseline is None else baseline
     gain = model.sign * (_values(inform(model, names).model, variable, x) - baseline)
     # A baseline of 0 can be what is left of large payoffs, and has their rounding error.
     noise = TIE * abs(baseline) + 1e-15 * largest_payoff(Inputs(model))

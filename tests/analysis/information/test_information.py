@@ -182,13 +182,14 @@ def test_technometrics_against_its_prior():
 
 
 @pytest.mark.parametrize("declared", [True, False])
-def test_the_peak_is_found_between_the_points_asked_for(declared):
+@pytest.mark.parametrize("points", [2, 21, 201])
+def test_the_peak_is_found_between_the_points_asked_for(declared, points):
     # Information is worth most where 70 p = 10: a gain of p * (70 - 10), or 60/7.
     odds = Uncertainty("Luck", {"Win": "p", "Lose": "rest"})
     bet = Chance(odds, {"Win": 70, "Lose": 0})
     if not declared:
         bet = Chance("Luck", {"Win": ("p", 70), "Lose": ("rest", 0)})
-    swept = sweep_information(Model(Decision("", {"Bet": bet, "Keep": 10}), {"p": 0.5}), "p", 0, 1, 2)
+    swept = sweep_information(Model(Decision("", {"Bet": bet, "Keep": 10}), {"p": 0.5}), "p", 0, 1, points)
     assert swept.peaks["Luck"] == approx((1 / 7, 60 / 7))
     assert "reaches 8.57 at p = 0.1429" in str(swept)
 
