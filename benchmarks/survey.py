@@ -47,7 +47,7 @@ JOBS = {
     "networkx": Job("from_networkx(to_networkx(model))", ""),
     "voi": Job("value_of_information(model, 'Market').value", "voi --about Market"),
     "voi-ranked": Job("value_of_information(model)", "voi"),
-    "voi-sweep": Job("sweep_information(model, 'x', about='Market')", "sweep --vary x --about Market"),
+    "voi-sweep": Job("sweep_information(model, 'x', about='Market').peaks", "voi --vary x --about Market"),
     "criteria": Job("criteria(model)", "criteria"),
     "risk": Job("risk_profiles(model).dominance", "risk"),
     "strategies": Job("strategies(model)", "risk --strategies"),

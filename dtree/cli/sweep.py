@@ -1,17 +1,18 @@
 """Vary one input and find exactly where the best policy changes, or vary two for a map of strategies.
 
+To sweep the value of information, use "dtree voi --vary".
+
 examples:
   dtree sweep technometrics.json --vary fee
   dtree sweep technometrics.json --vary p_good=0:1:11 -o sweep.svg
   dtree sweep technometrics.json --vary p_good=0:1 --vary fee=0:10 -o map.svg
-  dtree sweep technometrics.json --vary p_good=0:1 --about Result --after "No test"
 """
 
 from argparse import ArgumentParser, Namespace
 
 from dtree.analysis.what_if.sweep import sweep
 from dtree.cli.charting import deliver_with_chart
-from dtree.cli.loading import add_model_arguments, load_model, split_names
+from dtree.cli.loading import add_model_arguments, load_model
 from dtree.cli.ranges import add_range_arguments, parse_vary
 from dtree.cli.reporting import add_report_arguments
 from dtree.errors import DtreeError
@@ -21,14 +22,6 @@ from dtree.report.result import Result
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_arguments(parser)
     add_range_arguments(parser, "the variable to move; a bare X uses its own range; twice for a map")
-    parser.add_argument("--about", metavar="A,B", help="sweep the value of learning these uncertainties")
-    parser.add_argument(
-        "--after",
-        action="append",
-        default=[],
-        metavar="CHOICE",
-        help="with --about, a first choice made before",
-    )
     add_report_arguments(parser, "the chart")
 
 
@@ -37,19 +30,9 @@ def run(arguments: Namespace) -> None:
     if not 1 <= len(ranges) <= 2:
         hint = 'Give --vary X=LOW:HIGH once or twice. "dtree tornado" compares many variables.'
         raise DtreeError(f"a sweep moves one variable or two, not {len(ranges)}", hint)
-    if arguments.after and arguments.about is None:
-        raise DtreeError("--after goes with --about")
     model = load_model(arguments)
     result: Result
-    if arguments.about is not None:
-        if ranges[1:] or arguments.first_only:
-            raise DtreeError("--about goes with one --vary, and without --first-only")
-        from dtree.analysis.information.information_sweep import sweep_information
-        from dtree.analysis.information.learnable import learnable
-
-        about = split_names(arguments.about, learnable(model))
-        result = sweep_information(model, *ranges[0], about=about, after=arguments.after)
-    elif ranges[1:]:
+    if ranges[1:]:
         result = sweep(model, *ranges[0], against=ranges[1], first_only=arguments.first_only)
     else:
         result = sweep(model, *ranges[0], first_only=arguments.first_only)

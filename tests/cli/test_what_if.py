@@ -27,7 +27,7 @@ def test_two_way_json(cli):
 
 def test_sweeping_the_value_of_information(cli):
     words = "--vary", "p_good=0:1:5", "--about", "Result", "--after", "No test", "--json"
-    assert cli("sweep", TECHNOMETRICS, *words).json["values"]["Result"] == approx([0, 3, 9, 2.25, 0])
+    assert cli("voi", TECHNOMETRICS, *words).json["values"]["Result"] == approx([0, 3, 9, 2.25, 0])
 
 
 def test_tornado_json(cli):
@@ -62,7 +62,6 @@ def test_a_terminal_gets_a_progress_bar(cli, monkeypatch):
         (["sweep", TECHNOMETRICS, "--vary", "fee=0:1:many"], "not a whole number"),
         (["sweep", TECHNOMETRICS, "--vary", "fee=0:inf"], "range of fee"),
         (["sweep", TECHNOMETRICS, "--vary", "fees"], 'Did you mean "fee"'),
-        (["sweep", TECHNOMETRICS, "--vary", "fee", "--vary", "p_good", "--about", "Result"], "one --vary"),
         (["sweep", COIN, "--vary", "bias", "--first-only"], "no first choice"),
         (["tornado", TECHNOMETRICS, "--vary", "p_good=-1:1"], "p_good = -1"),
         (["tornado", TECHNOMETRICS, "--vary", "fee=2:1"], "not below"),
