@@ -27,7 +27,7 @@ _MOST_PANELS = 5_000
 _FINEST_SCAN = 100_000
 
 _GAUSS, _GAUSS_WEIGHTS = legendre.leggauss(8)
-_LOBATTO = np.array([-1, *legendre.Legendre.basis(8).deriv().roots(), 1])
+_LOBATTO = np.array([-1, *legendre.Legendre.basis(8).deriv().roots().real, 1])
 _LOBATTO_WEIGHTS = 2 / (9 * 8 * legendre.Legendre.basis(8)(_LOBATTO) ** 2)
 
 
