@@ -9,7 +9,6 @@ from dtree.analysis.policy import Policy
 from dtree.analysis.position import Position
 from dtree.analysis.rollback import Rollback, roll_model
 from dtree.errors import LimitError
-from dtree.model.distribution import Distribution
 from dtree.model.model import Model, Problem, as_model, with_tree
 from dtree.model.nodes import Displayed
 from dtree.output import FilePath
@@ -68,7 +67,7 @@ class Solution(Displayed):
     @property
     def held_at_base(self) -> tuple[str, ...]:
         """Variables with a distribution. If there are any, `value` is not the mean over them: simulate."""
-        return tuple(name for name, found in self.model.variables.items() if isinstance(found, Distribution))
+        return tuple(self.model.distributions)
 
     @property
     def measure(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from attrs import evolve, field, frozen
 
 from dtree.errors import LimitError, ModelError, quote
+from dtree.model.distribution import Distribution
 from dtree.model.formula import Amount, as_amount
 from dtree.model.nodes import Displayed, Follower, Fork, Node, Terminal, as_node
 from dtree.model.table import Table
@@ -102,6 +103,11 @@ class Model(Displayed):
             cause = f"the model declares {len(named):,} uncertainties, and the limit is {MAX_UNCERTAINTIES:,}"
             raise LimitError(cause, "Give independent chance nodes their own probabilities.")
         return named
+
+    @property
+    def distributions(self) -> dict[str, Distribution]:
+        """The variables that have one."""
+        return {name: found for name, found in self.variables.items() if isinstance(found, Distribution)}
 
     @property
     def sign(self) -> int:

@@ -69,8 +69,7 @@ def states_of(uncertainty: Uncertainty, model: Model) -> States:
 
 def quantity_in(model: Model, about: str | Uncertainty | None) -> tuple[str, Uncertainty | Distribution]:
     """The one that `about` names, or else the only one that the model has."""
-    variables = {name: found for name, found in model.variables.items() if isinstance(found, Distribution)}
-    known: dict[str, Uncertainty | Distribution] = {**variables, **model.uncertainties}
+    known: dict[str, Uncertainty | Distribution] = {**model.distributions, **model.uncertainties}
     priors = [name for name, found in known.items() if not getattr(found, "given", ())]
     name = about.name if isinstance(about, Uncertainty) else about
     if not priors:
@@ -83,6 +82,6 @@ def quantity_in(model: Model, about: str | Uncertainty | None) -> tuple[str, Unc
     if not isinstance(name, str) or name not in known:
         cause = f"there is no uncertainty, or variable with a distribution, called {quote(name)}"
         raise AnalysisError(cause, suggest(str(name), priors))
-    if name in variables and name in model.uncertainties:
+    if name in model.distributions and name in model.uncertainties:
         raise AnalysisError(f"{quote(name)} is both a variable and an uncertainty", "Rename one of them.")
     return name, known[name]

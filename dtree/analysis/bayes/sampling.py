@@ -16,7 +16,6 @@ from dtree.analysis.bayes.quantity import quantity_in
 from dtree.analysis.bayes.regrets import Regrets, regrets_of
 from dtree.analysis.bayes.sample_value import binomial_losses, normal_loss
 from dtree.errors import AnalysisError, LimitError, located, quote, shorten
-from dtree.model.distribution import Distribution
 from dtree.model.formula import Amount, as_amount
 from dtree.model.inputs import Inputs
 from dtree.model.model import Model, Problem, as_model
@@ -63,8 +62,7 @@ class SampleSizes(Result):
 
     @property
     def held_at_base(self) -> list[str]:
-        variables = self.model.variables.items()
-        return [name for name, found in variables if isinstance(found, Distribution) and name != self.about]
+        return [name for name in self.model.distributions if name != self.about]
 
     def report(self) -> list[str | Sheet]:
         money, best, largest = self.money, self.best, self.sizes[-1].n

@@ -20,7 +20,6 @@ from dtree.analysis.rollback import Rollback, Rule, roll_back
 from dtree.analysis.situations import Situation, node_of, probabilities_of
 from dtree.analysis.unfolding import unfold
 from dtree.errors import AnalysisError, located, quote
-from dtree.model.distribution import Distribution
 from dtree.model.formula import Amount, as_amount
 from dtree.model.inputs import Inputs
 from dtree.model.model import Model, Problem, as_model
@@ -73,9 +72,7 @@ class Criteria(Result):
         ]
         if self.model.utility:
             parts.append("The criteria judge the payoffs themselves, and leave the utility aside.")
-        parts += held_in_words(
-            [n for n, found in self.model.variables.items() if isinstance(found, Distribution)]
-        )
+        parts += held_in_words([*self.model.distributions])
         rows: list[list[Cell]] = [
             [a, *(figure(v.scores[a], money.bare, best=a in v.best) for v in verdicts.values())]
             for a in self.maximax.scores

@@ -29,7 +29,6 @@ from dtree.analysis.solution import Choice, Solution
 from dtree.analysis.what_if.grid import Floats
 from dtree.analysis.what_if.words import first_alternatives
 from dtree.errors import AnalysisError, LimitError, located, quote
-from dtree.model.distribution import Distribution
 from dtree.model.model import Model, Problem, as_model
 from dtree.report.numbers import tidy
 from dtree.report.result import Result
@@ -121,8 +120,7 @@ class Simulation(Result):
     @cached_property
     def best(self) -> tuple[str, ...]:
         """The best first choice, with all ties. Empty if the tree does not start with a decision."""
-        labels = first_alternatives(self.model)
-        return tuple(labels[n] for n in self._tally.best(self._job)[-1]) if labels else ()
+        return tuple(alternative.label for alternative in self.alternatives if alternative.best)
 
     @property
     def policy(self) -> tuple[Choice, ...]:
@@ -233,8 +231,7 @@ def simulate(
     model = as_model(problem)
     with located(file=model.file):
         _check(model, draws, seed, executor, progress)
-        distributions = {name: x for name, x in model.variables.items() if isinstance(x, Distribution)}
-        if not distributions:
+        if not (distributions := model.distributions):
             hint = 'Declare one as, say, {"distribution": "uniform", "low": 0, "high": 4}.'
             raise AnalysisError("no variable has a distribution, so there is nothing to draw", hint)
         job, run = Job.of(model, distributions, int(draws), int(seed)), Runner(executor, progress)

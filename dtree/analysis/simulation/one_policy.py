@@ -41,8 +41,8 @@ class Tally(NamedTuple):
     moments: Moments
     worths: Pool
     """Of the policy, of a clairvoyant, and of each first alternative."""
-    extremes: Floats
-    """The least and the most of each of those, in two rows."""
+    spreads: Moments
+    """Of those same worths, over the draws."""
     kept: list[Floats]
     """Pieces of a table with two rows: the policy's expected value in a draw, and an actual payoff."""
     kept_alternatives: list[Floats]
@@ -52,7 +52,7 @@ class Tally(NamedTuple):
             branches=self.branches.merge(other.branches, model),
             moments=self.moments.merge(other.moments),
             worths=self.worths.merge(other.worths, model),
-            extremes=_extremes(np.vstack([self.extremes, other.extremes]).T),
+            spreads=self.spreads.merge(other.spreads),
             kept=self.kept + other.kept,
             kept_alternatives=self.kept_alternatives + other.kept_alternatives,
         )
@@ -138,11 +138,7 @@ def _tally(job: Job, number: int, chunk: Chunk, given: list[int] | None) -> Tall
     kept = [table[:2, : KEPT_DRAWS - start].copy()] if start < KEPT_DRAWS else []
     lines = [alternatives[:, : KEPT_FOR_ALTERNATIVES - start]] if start < KEPT_FOR_ALTERNATIVES else []
     branches = Pool(*(np.concatenate([[], *(pool[part][:, 0] for pool in pools)]) for part in (0, 1)))
-    return Tally(choices, branches, Moments.of(table), Pool.of(model, each), _extremes(each), kept, lines)
-
-
-def _extremes(table: Floats) -> Floats:
-    return np.array([table.min(axis=1), table.max(axis=1)])
+    return Tally(choices, branches, Moments.of(table), Pool.of(model, each), Moments.of(each), kept, lines)
 
 
 def _wins(gains: Floats, sizes: Sequence[float]) -> Floats:

@@ -22,7 +22,9 @@ def check_tails(job: Job, tally: Tally) -> None:
     model, utility = job.model, job.model.utility
     if not isinstance(utility, ExponentialUtility):
         return
-    heaviest = ((tally.worths.worth - tally.extremes) / (model.sign * utility.risk_tolerance)).max()
+    tolerance = model.sign * utility.risk_tolerance
+    extreme = tally.spreads.least if tolerance > 0 else tally.spreads.most
+    heaviest = ((tally.worths.worth - extreme) / tolerance).max()
     if heaviest < math.log(max(_LARGEST_SHARE * job.draws, _FAIR_SHARES)):
         return
     if names := [name for name in job.evidence.used(model) if job.distributions[name].kind in _UNBOUNDED]:
