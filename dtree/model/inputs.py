@@ -13,6 +13,8 @@ from dtree.model.traversal import children_first, place_of
 from dtree.model.uncertainty import Uncertainty
 from dtree.model.variables import Range, evaluate_variables
 
+NO_PRIOR_HINT = 'Give a prior (in a spreadsheet, a row "Probability"), or run "dtree criteria".'
+
 
 class Inputs:
     """Evaluates amounts on demand, and names the place of any that is wrong.
@@ -57,8 +59,7 @@ class Inputs:
             return self._distribution(node.labels, node.probabilities)
         except DtreeError as error:
             if self.model.table and lacks_odds(node):
-                hint = 'Give a prior (in a spreadsheet, a row "Probability"), or run "dtree criteria".'
-                raise ModelError("this table has no probabilities", hint) from None
+                raise ModelError("this table has no probabilities", NO_PRIOR_HINT) from None
             raise error.within(*self.place(node)) from None
 
     def rows(self, uncertainty: Uncertainty) -> dict[tuple[str, ...], list[Value]]:

@@ -192,7 +192,7 @@ def _climb(sweep: InformationSweep, key: str, questions: _Questions) -> Peak:
     x, heights = sweep.x, sweep.values[key]
     first, later = _SINGLE_LOOKS if _priced_singly(model, names) else _ARRAY_LOOKS
     close_enough = _PEAK_PRECISION * (x[-1] - x[0])
-    more = evenly_spaced(x[0], x[-1], first) if len(x) < first else x[:0]
+    more = np.setdiff1d(evenly_spaced(x[0], x[-1], first), x) if len(x) < first else x[:0]
     top = _first_highest(heights)
     # A model need not have a value between the points asked for. Then the best point so far stands.
     with suppress(DtreeError):

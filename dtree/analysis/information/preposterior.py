@@ -15,6 +15,7 @@ from dtree.analysis.information.payoffs import Payoffs, evaluate_table
 from dtree.analysis.position import Position
 from dtree.analysis.solution import Solution, solve
 from dtree.errors import AnalysisError, ModelError, located, quote
+from dtree.model.inputs import NO_PRIOR_HINT
 from dtree.model.model import Model, Problem, as_model
 from dtree.model.table import NO_EXPERIMENT
 from dtree.model.traversal import bulk_allocation
@@ -190,8 +191,7 @@ def without_experiments(model: Model) -> tuple[Model, Uncertainty]:
         hint = "On a tree, value_of_information prices any uncertainty."
         raise AnalysisError("a pre-posterior analysis needs a payoff table", hint)
     if not isinstance(table.state, Uncertainty):
-        hint = 'Give a prior (in a spreadsheet, a row "Probability"), or run "dtree criteria".'
-        raise AnalysisError("this table has no prior", hint)
+        raise AnalysisError("this table has no prior", NO_PRIOR_HINT)
     acting = evolve(model, tree=evolve(table, experiments={}), uncertainties=model.uncertainties.values())
     return acting, table.state
 

@@ -42,11 +42,8 @@ def rollback(case: Case) -> Iterator[Step]:
                 if len(group) > 1:
                     place = quoted_route(part.spots[0].position, 3)
                     headline = f"After {place}, first roll back {counted(len(group), 'node')}"
-                opened, remarks, notes = (
-                    True,
-                    [*_so_far(case, part), *remarks],
-                    [*_so_far(case, part), *notes],
-                )
+                so_far = _so_far(case, part)
+                opened, remarks, notes = True, so_far + remarks, so_far + notes
             blocks = [*_state(part, done, marks), *strip.blocks(_lines(case, group), remarks)]
             yield Step(headline, "\n".join(notes), blocks, _gamble(case, group[0]), part=part.name)
     if is_deciding(case.model):
