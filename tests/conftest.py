@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import dataclass
 
 import matplotlib
@@ -17,6 +18,15 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs all that the tests need, so there a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI allows no skip. {report.longrepr[2]}"
+    return report
 
 
 @dataclass

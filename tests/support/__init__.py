@@ -1,4 +1,3 @@
-import os
 import shutil
 from pathlib import Path
 
@@ -10,6 +9,5 @@ AWKWARD_LABEL = 'a<b>&"c" [bold] $x$ 決定'
 
 
 def needs(program):
-    """Skips a test where a system program is missing, except in CI, which installs them all."""
-    missing = shutil.which(program) is None and not os.environ.get("CI")
-    return pytest.mark.skipif(missing, reason=f"needs {program}")
+    """Skips a test where a system program is missing."""
+    return pytest.mark.skipif(shutil.which(program) is None, reason=f"needs {program}")

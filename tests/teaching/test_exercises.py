@@ -108,7 +108,11 @@ def test_bad_options_get_a_clear_error(options, message):
 
 def test_a_refused_save_writes_neither_file(tmp_path):
     made = on("technometrics")
-    for key, message in ("a.pdf", "would overwrite"), ("b.docx", ".docx"), ("b.svg", "an SVG holds one"):
+    for key, message in (
+        ("a.pdf", "would overwrite"),
+        ("b.docx", 'cannot be written as ".docx"'),
+        ("b.svg", "an SVG holds one"),
+    ):
         with pytest.raises(FileError, match=message):
             made.save(tmp_path / "a.pdf", tmp_path / key)
     assert not list(tmp_path.iterdir())
